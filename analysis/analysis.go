@@ -5,6 +5,7 @@ package analysis
 import (
 	"slices"
 
+	"example.com/osubench/analysis/exhibit"
 	"example.com/osubench/benchmarks/result"
 )
 
@@ -22,6 +23,8 @@ type Detector struct {
 	Needs func(*Pass) string
 	// Run judges the evidence that there is, so one poor input hides no fault in another.
 	Run func(*Pass) []Finding
+	// Show, if set, gives the tables and pictures of the evidence, fault or no fault.
+	Show func(*Pass) []exhibit.Exhibit
 }
 
 // A Topic is a group of detectors.
@@ -29,13 +32,18 @@ type Topic string
 
 // The topics.
 const (
-	Binding      Topic = "binding" // where ranks run
-	Jitter       Topic = "jitter"  // how steady timings are
-	SharedMemory Topic = "shm"     // how ranks of one host exchange data
+	Binding      Topic = "binding"      // where ranks run
+	Jitter       Topic = "jitter"       // how steady timings are
+	SharedMemory Topic = "shm"          // how ranks of one host exchange data
+	Network      Topic = "network"      // the links between hosts, and runs that differ
+	Backpressure Topic = "backpressure" // ranks that wait for each other
 )
 
 // Detectors lists every detector, causes before their symptoms.
-var Detectors = []Detector{validationFailed, oversubscribed, duplicateBinding, cpuThrottled, threadsSqueezed, smtSharing, unbound, missingShm, missingSingleCopy, checkpointCost, latencyCliff, jitter, protocolStep}
+var Detectors = []Detector{
+	validationFailed, deadlock, oversubscribed, duplicateBinding, cpuThrottled, threadsSqueezed, smtSharing, unbound,
+	missingShm, missingSingleCopy, checkpointCost, slowLink, backpressure, latencyCliff, jitter, runVariance, protocolStep,
+}
 
 // Detectors returns the detectors of topic t.
 func (t Topic) Detectors() []Detector {
@@ -48,11 +56,15 @@ type Options struct {
 	Machine result.Host
 	// Nodes is the number of hosts covered by a table that names none; 0 if unknown.
 	Nodes int
+	// Pictures asks for the exhibits that only a picture can show.
+	Pictures bool
 }
 
 // A Pass is the evidence that detectors see.
 type Pass struct {
 	Runs []*result.Run
+	// Pictures is [Options.Pictures].
+	Pictures bool
 	// bindings holds each distinct way in which a host's ranks were bound.
 	bindings []*binding
 	// curves holds each benchmark's table.
@@ -65,7 +77,7 @@ func Analyze(runs []*result.Run, detectors []Detector, options Options) (*Report
 	if err != nil {
 		return nil, err
 	}
-	pass := &Pass{Runs: runs, bindings: bindings}
+	pass := &Pass{Runs: runs, Pictures: options.Pictures, bindings: bindings}
 	pass.curves = collectCurves(pass, options)
 	report := &Report{
 		Read:        countEvidence(runs),
@@ -87,11 +99,14 @@ func Analyze(runs []*result.Run, detectors []Detector, options Options) (*Report
 			f.ID = d.Name
 			report.Findings = append(report.Findings, f)
 		}
+		if d.Show != nil {
+			report.Exhibits = append(report.Exhibits, d.Show(pass)...)
+		}
 	}
 	if !slices.ContainsFunc(detectors, func(d Detector) bool { return d.Topic != Binding }) {
 		report.Layouts = drawLayouts(bindings)
 	}
-	slices.SortStableFunc(report.Findings, func(a, b Finding) int { return b.Severity.level() - a.Severity.level() })
+	report.Sort()
 	return report, nil
 }
 

@@ -197,14 +197,14 @@ func (c *curve) name() string { return "the " + strings.TrimLeft(c.series().Benc
 
 // show gives a row as its table does, as in "0.31 us at 8 B".
 func (c *curve) show(r row) string {
-	figure := formatTime(r.time)
+	figure := words.Time(r.time)
 	if s := c.series(); s.Unit == result.MegabytesPerSecond {
 		figure = fmt.Sprintf("%.2f MB/s", c.timeOf(r.Point, r.time)) // the conversion is its own inverse
 	}
 	if r.Bytes == 0 {
 		return figure
 	}
-	return figure + " at " + formatBytes(r.Bytes)
+	return figure + " at " + words.Bytes(r.Bytes)
 }
 
 // cite says where rows were read.
@@ -248,21 +248,3 @@ func eachCurve(judge func(*curve) (Finding, bool)) source {
 }
 
 func hasCurves(p *Pass) bool { return len(p.curves) > 0 }
-
-func formatTime(microseconds float64) string {
-	switch {
-	case microseconds >= 999_500:
-		return fmt.Sprintf("%.1f s", microseconds/1e6)
-	case microseconds >= 999.5:
-		return fmt.Sprintf("%.3g ms", microseconds/1e3)
-	}
-	return fmt.Sprintf("%.3g us", microseconds)
-}
-
-func formatBytes(n int) string {
-	units := []string{"B", "KiB", "MiB", "GiB"}
-	for ; n > 0 && n%1024 == 0 && len(units) > 1; units = units[1:] {
-		n /= 1024
-	}
-	return fmt.Sprintf("%d %s", n, units[0])
-}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/osubench/benchmarks/result"
+	"example.com/osubench/internal/words"
 )
 
 // What a small message between two ranks of one host costs, in microseconds, tells how it travels.
@@ -50,7 +51,7 @@ func (c *curve) waitsForTicks() (evidence string, waits bool) {
 	}
 	evidence = fmt.Sprintf("The fastest small row is %s (%s)", c.show(floor), c.cite(floor))
 	if tick, ok := c.tick(); ok {
-		return evidence + fmt.Sprintf("; exchanges last whole scheduler ticks of %s.", formatTime(tick)), true
+		return evidence + fmt.Sprintf("; exchanges last whole scheduler ticks of %s.", words.Time(tick)), true
 	}
 	// Within a host nothing else takes a tick. Between hosts, a long link does.
 	tooSlow := floor.time > slowestLoopback*c.rounds() && floor.time*c.messagesPerIteration() >= slices.Min(schedulerTicks)
@@ -129,7 +130,7 @@ var shmInCurves = eachCurve(func(c *curve) (Finding, bool) {
 	return Finding{
 		Severity: Warning, Confidence: Suspected,
 		Summary: fmt.Sprintf("The ranks of %s are on one host, yet a small message takes %s, where shared memory takes well under %s. "+
-			"They seem to talk through the network stack or adapter.", c.name(), formatTime(floor.time), formatTime(slowestShm*c.rounds())),
+			"They seem to talk through the network stack or adapter.", c.name(), words.Time(floor.time), words.Time(slowestShm*c.rounds())),
 		Evidence: []string{
 			fmt.Sprintf("The fastest small row is %s (%s).", c.show(floor), c.cite(floor)),
 			"Ranks that share a CPU and yield it look the same; diagnose --pid on the running job tells the two apart.",

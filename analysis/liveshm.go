@@ -73,6 +73,7 @@ func needsOfLiveShm(p *Pass) (needs string, live bool) {
 	watched := p.watched()
 	for _, w := range watched {
 		switch {
+		case slices.ContainsFunc(w.launch.Ranks, func(r result.Rank) bool { return len(r.Transports) > 0 }): // the ranks said so themselves
 		case w.SocketsUnread != "":
 			return "the ranks' sockets: " + w.SocketsUnread, true
 		case w.launch.WallSeconds < briefest && len(pairsOnTCP(w.launch)) == 0:

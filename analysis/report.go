@@ -3,12 +3,15 @@ package analysis
 import (
 	"slices"
 
+	"example.com/osubench/analysis/exhibit"
 	"example.com/osubench/analysis/stats"
 )
 
 // A Report is the outcome of an analysis. Its JSON names are a public interface.
 type Report struct {
-	Read Read `json:"read"`
+	// Verdict, if set, opens the report in place of the count of problems. It is a sentence or two.
+	Verdict string `json:"verdict,omitempty"`
+	Read    Read   `json:"read"`
 	// Findings are ordered by severity, and then causes before symptoms.
 	Findings []Finding `json:"findings"`
 	// Checked names the detectors that had all the evidence they need.
@@ -18,8 +21,14 @@ type Report struct {
 	Assumptions []string `json:"assumptions,omitempty"`
 	// Live is set when jobs were watched or hosts probed.
 	Live *Live `json:"live,omitempty"`
+	// Explanation, Comparison and History are set by the commands of those names.
+	Explanation *Explanation `json:"explanation,omitempty"`
+	Comparison  *Comparison  `json:"comparison,omitempty"`
+	History     *History     `json:"history,omitempty"`
 	// Layouts is set when only bindings were checked. Those with a fault come first.
 	Layouts []Layout `json:"-"`
+	// Exhibits are the tables and pictures, the most telling first.
+	Exhibits []exhibit.Exhibit `json:"-"`
 }
 
 // Read counts the evidence. The launches of one run count once.
@@ -84,4 +93,9 @@ func (r *Report) Problems() int {
 		}
 	}
 	return n
+}
+
+// Sort puts the findings in order of severity, and otherwise keeps their order.
+func (r *Report) Sort() {
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return b.Severity.level() - a.Severity.level() })
 }

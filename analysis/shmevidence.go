@@ -44,9 +44,13 @@ func shmTurnedOff(evidence string) Finding {
 	}
 }
 
-// shmOffInResults leaves the launches of experiments to [shmOffInExperiments], which knows what it cost.
+// shmOffInResults leaves the launches of experiments to [shmOffInExperiments], which knows what it cost,
+// and runs whose traffic was seen to [shmInWatches].
 func shmOffInResults(p *Pass) (findings []Finding) {
 	for _, run := range p.Runs {
+		if slices.ContainsFunc(run.Launches, func(l result.Launch) bool { return len(pairsOnTCP(&l)) > 0 }) {
+			continue
+		}
 		for _, launch := range run.Launches {
 			if ranks := ranksWithoutShm(run, launch); launch.Variant == nil && len(ranks) > 0 {
 				numbers := rankNumbers(ranks)

@@ -104,9 +104,9 @@ var stallsInSamples = eachCurve(func(c *curve) (Finding, bool) {
 		f.Confidence = Observed
 	}
 	f.Evidence = []string{fmt.Sprintf("%s took %s; the longest was %s, at %s (%s).",
-		words.Count(all.count, "stall"), formatTime(all.lost), formatTime(all.longest), formatBytes(all.longestAt), c.file)}
+		words.Count(all.count, "stall"), words.Time(all.lost), words.Time(all.longest), words.Bytes(all.longestAt), c.file)}
 	if period, regular := stats.Period(all.gaps); regular {
-		f.Evidence = append(f.Evidence, fmt.Sprintf("They come every %s of timed work, like a timer or the scheduler's turns.", formatTime(period)))
+		f.Evidence = append(f.Evidence, fmt.Sprintf("They come every %s of timed work, like a timer or the scheduler's turns.", words.Time(period)))
 	}
 	if rank, rows := mostOftenLate(all.latest, c.ranks); rows > 0 {
 		f.Ranks = []int{rank}
@@ -150,7 +150,7 @@ func hostConditions(launch *result.Launch) (evidence []string) {
 			evidence = append(evidence, fmt.Sprintf("The load of %s was %.1f at the start.", state.Host, *state.Load))
 		}
 		if state.StealSeconds != nil && *state.StealSeconds > 0 {
-			evidence = append(evidence, fmt.Sprintf("The hypervisor withheld %s from %s.", formatTime(*state.StealSeconds*1e6), state.Host))
+			evidence = append(evidence, fmt.Sprintf("The hypervisor withheld %s from %s.", words.Time(*state.StealSeconds*1e6), state.Host))
 		}
 	}
 	return evidence

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/osubench/analysis/stats"
+	"example.com/osubench/internal/words"
 )
 
 var latencyCliff = Detector{
@@ -54,7 +55,7 @@ func findCliff(c *curve) (Finding, bool) {
 	f := Finding{
 		Severity: Warning, Confidence: Suspected,
 		Summary: fmt.Sprintf("In %s, messages of %s take %.0f times as long as those of %s. A change of protocol costs far less: something makes them wait.",
-			c.name(), formatBytes(to.Bytes), to.time/from.time, formatBytes(from.Bytes)),
+			c.name(), words.Bytes(to.Bytes), to.time/from.time, words.Bytes(from.Bytes)),
 		Evidence: []string{c.describeStep(step)},
 		Fix:      "If the jump moves with the eager limit, the protocol for large messages is at fault: " + adviceFor(c.tool, eagerLimits) + ".",
 	}
@@ -86,7 +87,7 @@ func findSteps(c *curve) (Finding, bool) {
 		if c.isCliff(s) || s.Ratio < notable && (s.Ratio > 1.0/notable || s.From == 0) || c.coresMoved(s) {
 			continue
 		}
-		f.Evidence, sizes = append(f.Evidence, c.describeStep(s)), append(sizes, formatBytes(c.rows[s.To].Bytes))
+		f.Evidence, sizes = append(f.Evidence, c.describeStep(s)), append(sizes, words.Bytes(c.rows[s.To].Bytes))
 	}
 	f.Summary = fmt.Sprintf("The level of %s changes at %s. That is usual where a library changes protocol or algorithm.", c.name(), strings.Join(sizes, " and "))
 	if !c.hasSamples() {

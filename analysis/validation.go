@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/osubench/benchmarks/result"
+	"example.com/osubench/internal/words"
 )
 
 var validationFailed = Detector{
@@ -24,7 +25,7 @@ var validationFailed = Detector{
 			for _, m := range c.measurements {
 				if i := slices.IndexFunc(m.Points, func(p result.Point) bool { return p.Validation == result.Fail }); i >= 0 {
 					failed := row{Point: &m.Points[i]}
-					evidence = append(evidence, fmt.Sprintf("The row for %s of %s failed (%s).", formatBytes(failed.Bytes), c.name(), c.cite(failed)))
+					evidence = append(evidence, fmt.Sprintf("The row for %s of %s failed (%s).", words.Bytes(failed.Bytes), c.name(), c.cite(failed)))
 				}
 			}
 		}

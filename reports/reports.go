@@ -31,6 +31,8 @@ func JSON(w io.Writer, r *analysis.Report) error {
 // verdict never says more than the checks that ran can support.
 func verdict(r *analysis.Report) string {
 	switch problems := r.Problems(); {
+	case r.Verdict != "":
+		return r.Verdict
 	case problems > 0:
 		var ids []string
 		for _, f := range r.Findings[:problems] {

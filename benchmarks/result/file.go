@@ -13,6 +13,9 @@ const (
 	FormatVersion = 1
 )
 
+// EnvFolder names a folder in which osubench adds a result file for each job that it starts.
+const EnvFolder = "OSUBENCH_RESULTS"
+
 type header struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`

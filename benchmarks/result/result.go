@@ -80,6 +80,8 @@ type Launch struct {
 	States  []HostState `json:"states,omitempty"`
 	Ranks   []Rank      `json:"ranks,omitempty"`
 	Series  []Series    `json:"series,omitempty"`
+	// Links is set if the launch measured the network between its hosts.
+	Links *Links `json:"links,omitempty"`
 	// Watch is set if the launch was watched as it ran.
 	Watch *Watch `json:"watch,omitempty"`
 	// Messages are the failures that an imported log reports.

@@ -28,7 +28,7 @@ var errInvalid = errors.New("the data that was received is wrong")
 
 // Benchmark runs b as a job, or as one rank of it if a launcher started this process.
 func (r *Runner) Benchmark(b *benchmarks.Benchmark, c *benchmarks.Config) error {
-	c.Record = r.ResultFile != ""
+	c.Record = r.records()
 	switch {
 	case IsWorker():
 		return r.work(b, c)
@@ -46,7 +46,7 @@ func (r *Runner) Benchmark(b *benchmarks.Benchmark, c *benchmarks.Config) error 
 	defer cluster.Close()
 	table, status := b.NewTable(r.Stdout, c, ranks, r.note), newProgress(r.Stderr, b.Name, r.Launches)
 	// The name in argument 0 may be what chose the benchmark. Other users can read a command line.
-	job := launch.Job{Command: redact(os.Args, r.Env), Env: []string{envWorker + "=1"}}
+	job := launch.Job{Command: redact(os.Args, r.Env), Env: r.workerEnv()}
 	err = r.repeat(cluster, job, func(job *launch.Job, record *result.Launch) {
 		status.nextLaunch()
 		job.Stdout = &updateReader{take: func(u benchmarks.Update) error {

@@ -13,7 +13,7 @@ import (
 
 // connect readies the hosts for a program, or for this one if that is empty, whose ranks need so many bytes each.
 func (r *Runner) connect(program string, memory int) (*launch.Cluster, error) {
-	if err := cmp.Or(checkWritable(r.ResultFile), checkWritable(r.TraceFile)); err != nil {
+	if err := cmp.Or(checkWritable(r.ResultFile), checkWritable(r.collectedFile()), checkWritable(r.TraceFile)); err != nil {
 		return nil, err
 	}
 	if r.Sites == nil {
@@ -24,7 +24,7 @@ func (r *Runner) connect(program string, memory int) (*launch.Cluster, error) {
 		r.signals = launch.CatchSignals()
 	}
 	cluster, err := launch.Connect(launch.Plan{
-		Sites: r.Sites, Starter: r.Starter, Binding: r.Request, Program: program, Describe: r.ResultFile != "", Signals: r.signals,
+		Sites: r.Sites, Starter: r.Starter, Binding: r.Request, Program: program, Describe: r.records(), Signals: r.signals,
 	})
 	if err != nil {
 		return nil, err

@@ -32,7 +32,7 @@ type experiment struct {
 // Placements runs b on one node and spread over more: without checkpointing, with
 // it, and with it and shared memory off. It emulates the nodes if there are no hosts.
 func (r *Runner) Placements(b *benchmarks.Benchmark, c *benchmarks.Config, hosts []hostfile.Host) error {
-	c.Record = r.ResultFile != ""
+	c.Record = r.records()
 	if IsWorker() {
 		return r.work(b, c)
 	}
@@ -113,10 +113,10 @@ func (e *experiment) launch(cluster *launch.Cluster, v result.Variant) error {
 	record := &result.Launch{Variant: &v}
 	job := e.complete(launch.Job{
 		Command: redact(os.Args, e.Env),
-		Env: []string{
-			envWorker + "=1", mpi.EnvEmulateNodes + "=" + emulated, mpi.EnvShm + "=" + shm,
-			checkpoint.EnvFolder + "=" + folder, checkpoint.EnvRestart + "=0",
-		},
+		Env: append(e.workerEnv(),
+			mpi.EnvEmulateNodes+"="+emulated, mpi.EnvShm+"="+shm,
+			checkpoint.EnvFolder+"="+folder, checkpoint.EnvRestart+"=0",
+		),
 		Stdout: &updateReader{take: func(u benchmarks.Update) error {
 			if e.apply(u, record); u.Point != nil && u.Point.Validation == result.Fail {
 				return errInvalid

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -55,7 +56,7 @@ func (r *Runner) Program(command []string) error {
 	}
 	defer cluster.Close()
 	job := launch.Job{Command: command, Stdin: os.Stdin, Stdout: r.Stdout}
-	if r.ResultFile != "" {
+	if r.records() {
 		job.Reporting = launch.Counters
 	}
 	return r.repeat(cluster, job, func(*launch.Job, *result.Launch) {})
@@ -132,6 +133,26 @@ func launchOnce(cluster *launch.Cluster, job *launch.Job, record *result.Launch)
 	return outcome.Reports, err
 }
 
+// records reports whether a result file will be written. Another launcher may not pass
+// [result.EnvFolder] to all its ranks, and they must agree, so there it is ignored.
+func (r *Runner) records() bool {
+	return r.ResultFile != "" || os.Getenv(result.EnvFolder) != "" && (IsWorker() || !mpi.Launched())
+}
+
+// collectedFile returns a new name in [result.EnvFolder], or "". Names sort by time.
+func (r *Runner) collectedFile() string {
+	folder := os.Getenv(result.EnvFolder)
+	if folder == "" || r.joined {
+		return ""
+	}
+	return filepath.Join(folder, fmt.Sprintf("%s-%d.json", time.Now().UTC().Format("20060102T150405.000000"), os.Getpid()))
+}
+
+// workerEnv is what a benchmark's ranks need besides the command line.
+func (r *Runner) workerEnv() []string {
+	return []string{envWorker + "=1", result.EnvFolder + "=" + os.Getenv(result.EnvFolder)}
+}
+
 func (r *Runner) save(last []timeline.Report) error {
 	if len(r.run.Launches) == 0 {
 		return nil
@@ -139,10 +160,10 @@ func (r *Runner) save(last []timeline.Report) error {
 	if r.layout.Ranks == 0 {
 		r.layout = layoutOf(r.run.Launches[0].Ranks)
 	}
-	return errors.Join(
-		writeFile(r.ResultFile, func(w io.Writer) error {
-			r.run.Source, r.run.Placement = source(r.Env), r.placement()
-			return result.Encode(w, &r.run)
-		}),
+	encode := func(w io.Writer) error {
+		r.run.Source, r.run.Placement = source(r.Env), r.placement()
+		return result.Encode(w, &r.run)
+	}
+	return errors.Join(writeFile(r.ResultFile, encode), writeFile(r.collectedFile(), encode),
 		writeFile(r.TraceFile, func(w io.Writer) error { return timeline.WriteTrace(w, last) }))
 }

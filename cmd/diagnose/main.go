@@ -68,7 +68,8 @@ func newRootCommand() *cobra.Command {
   diagnose shm osu_latency.txt --nodes 1
   diagnose shm`
 
-	root.AddCommand(binding, jitter, shm)
+	root.AddCommand(binding, jitter, shm, newNetworkCommand(&f), newBackpressureCommand(&f),
+		newExplainCommand(&f), newCompareCommand(&f), newHistoryCommand(&f), newReportCommand(&f))
 	return root
 }
 

@@ -1,0 +1,3 @@
+package analysis
+
+var backpressure = Detector{Name: "backpressure", Topic: Backpressure, Applies: func(*Pass) bool { return false }}

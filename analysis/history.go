@@ -1,0 +1,4 @@
+package analysis
+
+// A History is a series of results, and where it changed.
+type History struct{}

@@ -1,0 +1,4 @@
+package result
+
+// Links are measurements between pairs of hosts.
+type Links struct{}
