@@ -28,6 +28,8 @@ var (
 	errHighCPU   = fmt.Errorf("a CPU is past the limit of %d", maxCPUs-1)
 )
 
+var errUnrecognised = errors.New("nothing recognised")
+
 // A format is one kind of input.
 type format struct {
 	name string
@@ -91,7 +93,7 @@ func read(name string, r io.Reader, sizeHint int) ([]*result.Run, error) {
 		runs = append(runs, found...)
 	}
 	if len(runs) == 0 {
-		return nil, fmt.Errorf("%s: nothing recognised; the formats read are: %s", name, strings.Join(Formats(), "; "))
+		return nil, fmt.Errorf("%s: %w; the formats read are: %s", name, errUnrecognised, strings.Join(Formats(), "; "))
 	}
 	return runs, nil
 }

@@ -43,6 +43,8 @@ func (r Row) String() string { return r.Table.String() + " at " + words.Bytes(r.
 type Reading struct {
 	Row   Row
 	Point *result.Point
+	// handOffBefore was measured just ahead of the row, as the point's own was just after it. The first row has none.
+	handOffBefore float64
 }
 
 // Cost is positive and rises as the row gets worse: a time, or the inverse of a rate.
@@ -55,15 +57,17 @@ func (r Reading) Cost() float64 {
 
 // Of returns the rows of a launch in their order, but for those that hold no figure, such as a bandwidth of 0.00.
 func Of(launch *result.Launch) (readings []Reading) {
+	handOff := 0.0
 	for i := range launch.Series {
 		series, repeats := &launch.Series[i], map[int]int{}
 		table := Table{series.Benchmark, series.Unit, settings(series, launch.Variant)}
 		for j := range series.Points {
 			point := &series.Points[j]
 			if point.Value > 0 && !math.IsInf(point.Value, 0) {
-				readings = append(readings, Reading{Row{table, point.Bytes, repeats[point.Bytes]}, point})
+				readings = append(readings, Reading{Row{table, point.Bytes, repeats[point.Bytes]}, point, handOff})
 			}
 			repeats[point.Bytes]++
+			handOff = point.HandOffMicroseconds
 		}
 	}
 	return readings
