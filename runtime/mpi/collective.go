@@ -94,7 +94,7 @@ func Ialltoall[T Scalar](c *Comm, dst, src []T) (Request, error) {
 }
 
 // Alltoallv sends src[r] to each rank r, and receives dst[r] from it. Both ends must agree on the length.
-// In place, dst and src are the same.
+// dst and src may overlap in any way, at the cost of a copy.
 func Alltoallv[T Scalar](c *Comm, dst, src [][]T) error {
 	return c.run("Alltoallv", moving[T](&coll.Args{Op: coll.Alltoallv, DstList: untyped(dst), SrcList: untyped(src)}))
 }

@@ -310,3 +310,18 @@ func TestManyCallsUnderWayAtOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestAlltoallvWithBlocksInAnotherOrder(t *testing.T) {
+	const size = 600 << 10 // so that a block is still leaving as another arrives
+	onRanks(t, 3, func(r rank) {
+		dst, src := make([][]byte, r.size), make([][]byte, r.size)
+		for peer := range src {
+			src[peer] = noise(size, r.id, peer)
+			dst[(peer+1)%r.size] = src[peer]
+		}
+		r.ok(mpi.Alltoallv(r.world, dst, src))
+		for peer := range dst {
+			equal(r, "block", dst[peer], noise(size, peer, r.id))
+		}
+	})
+}

@@ -1,8 +1,10 @@
 package coll
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"unsafe"
 
 	"example.com/osubench/runtime/internal/reduce"
@@ -108,7 +110,7 @@ func (x *call) measure() {
 }
 
 // checkOwnBlock compares the block that this rank sends itself with the one it receives.
-// If they are the same memory, the call is in place. No other overlap is allowed.
+// If they are the same memory, the call is in place. No other overlap is allowed, but in Alltoallv.
 func (x *call) checkOwnBlock(elementSize int) error {
 	dst, src := x.dst.at(x.rank), x.src.at(x.rank)
 	if len(dst) != len(src) {
@@ -118,9 +120,7 @@ func (x *call) checkOwnBlock(elementSize int) error {
 	x.inPlace = len(dst) > 0 && sys.Address(dst) == sys.Address(src)
 	switch {
 	case x.op == Alltoallv:
-		for rank := range x.ranks {
-			x.inPlace = x.inPlace || sys.Overlap(x.dst.at(rank), x.src.at(rank))
-		}
+		x.inPlace = x.inPlace || x.listsOverlap()
 	case x.inPlace:
 	case x.reduces && x.personal && len(dst) > 0 && sys.Address(dst) == sys.Address(x.src.at(0)):
 		x.inPlace = true
@@ -128,4 +128,31 @@ func (x *call) checkOwnBlock(elementSize int) error {
 		return fmt.Errorf("%w: dst and src overlap, but this rank's block is not the same memory in both", ErrBuffer)
 	}
 	return nil
+}
+
+// An extent is the addresses of a block, and which of two lists it is in.
+type extent struct {
+	start, end uintptr
+	list       int
+}
+
+// listsOverlap reports whether any block of dst shares a byte with any of src.
+func (x *call) listsOverlap() bool {
+	x.extents = x.extents[:0]
+	for list, parts := range [...][][]byte{x.dst.parts, x.src.parts} {
+		for _, part := range parts {
+			if start := sys.Address(part); len(part) > 0 {
+				x.extents = append(x.extents, extent{start, start + uintptr(len(part)), list})
+			}
+		}
+	}
+	slices.SortFunc(x.extents, func(a, b extent) int { return cmp.Compare(a.start, b.start) })
+	var reach [2]uintptr
+	for _, e := range x.extents {
+		if e.start < reach[1-e.list] {
+			return true
+		}
+		reach[e.list] = max(reach[e.list], e.end)
+	}
+	return false
 }

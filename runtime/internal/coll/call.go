@@ -36,6 +36,7 @@ type call struct {
 	operandFrom              int    // see receiveOperand; -1 if there is none
 	child                    *Group // which is doing this step
 	borrowed                 *[]byte
+	extents                  []extent // scratch of listsOverlap
 }
 
 // ranks is the range from low up to, and not including, high.
