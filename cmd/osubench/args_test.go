@@ -3,6 +3,8 @@ package main
 import (
 	"strings"
 	"testing"
+
+	"example.com/osubench/cmd/internal/launchflags"
 )
 
 func TestArgumentsAreRewritten(t *testing.T) {
@@ -18,7 +20,7 @@ func TestArgumentsAreRewritten(t *testing.T) {
 		"run -np 2 -- -odd -np 3":                   "run --np 2 -- -odd -np 3",
 	} {
 		args := strings.Fields(typed)
-		if got := strings.Join(gnuStyle(args, newRootCommand(args)), " "); got != want {
+		if got := strings.Join(launchflags.GNUStyle(args, newRootCommand(args)), " "); got != want {
 			t.Errorf("%s\n got %s\nwant %s", typed, got, want)
 		}
 	}

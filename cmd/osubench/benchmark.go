@@ -8,13 +8,15 @@ import (
 	"github.com/spf13/pflag"
 
 	"example.com/osubench/benchmarks"
+	"example.com/osubench/cmd/internal/flagvalue"
+	"example.com/osubench/cmd/internal/launchflags"
 	"example.com/osubench/runtime/launch"
 	"example.com/osubench/runtime/mpi"
 )
 
 func newBenchmarkCommand(b *benchmarks.Benchmark, withFlags bool) *cobra.Command {
 	cmd := &cobra.Command{Use: b.Name, Aliases: []string{"osu_" + b.Name}, GroupID: benchmarkGroup, Short: b.Summary}
-	var f launchFlags
+	var f launchflags.Flags
 	var version bool
 	config := benchmarks.DefaultConfig()
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -28,9 +30,9 @@ func newBenchmarkCommand(b *benchmarks.Benchmark, withFlags bool) *cobra.Command
 				return fmt.Errorf("%s takes only flags, not %q; type %s --help for them", b.Name, arg, cmd.CommandPath())
 			}
 		}
-		r, err := f.newRunner()
+		r, err := f.NewRunner()
 		if err == nil && !mpi.Launched() { // a rank has been placed, and its host may lack the hostfile
-			err = f.place(b.DefaultRanks)
+			err = f.Place(b.DefaultRanks)
 		}
 		if err != nil {
 			return err
@@ -39,9 +41,9 @@ func newBenchmarkCommand(b *benchmarks.Benchmark, withFlags bool) *cobra.Command
 	}
 	if withFlags {
 		cmd.Example = fmt.Sprintf("  osubench %s -np 2\n  osubench %[1]s --launches 10 --json %[1]s.json", b.Name)
-		f.register(cmd.Flags())
+		f.Register(cmd.Flags())
 		if b.Operation() != "" {
-			f.registerAlgorithm(cmd.Flags(), b.Operation())
+			f.RegisterAlgorithm(cmd.Flags(), b.Operation())
 		}
 		registerOptions(cmd.Flags(), b.Options, &config)
 		cmd.Flags().BoolVarP(&version, "version", "v", false, "print the title line")
@@ -53,16 +55,16 @@ func registerOptions(flags *pflag.FlagSet, options benchmarks.Option, c *benchma
 	has := func(o benchmarks.Option) bool { return options&o != 0 }
 	if has(benchmarks.Sized) {
 		flags.VarP(&c.Sizes, "message-size", "m", "sizes in bytes, doubling")
-		flags.VarP(oneOf(&c.Type, benchmarks.Types()...), "type", "T", "element type")
-		flags.Var(toggle{&c.SharedBuffers, [2]string{"go", "shared"}}, "buffers", "ordinary slices, or mpi.Alloc")
-		flags.VarP(bounded{&c.ValidationWarmup, 0, 10}, "validation-warmup", "u", "untimed repeats in each iteration under -c")
+		flags.VarP(flagvalue.OneOf(&c.Type, benchmarks.Types()...), "type", "T", "element type")
+		flags.Var(flagvalue.Toggle(&c.SharedBuffers, "go", "shared"), "buffers", "ordinary slices, or mpi.Alloc")
+		flags.VarP(flagvalue.Bounded(&c.ValidationWarmup, 0, 10), "validation-warmup", "u", "untimed repeats in each iteration under -c")
 	}
 	if has(benchmarks.Sized | benchmarks.Flooding | benchmarks.Gridded) {
 		flags.BoolVarP(&c.Validate, "validation", "c", false, "check the data that is received")
 	}
 	if has(benchmarks.Iterated) {
-		flags.VarP(bounded{&c.Iterations, 1, benchmarks.MaxIterations}, "iterations", "i", "timed iterations at every size")
-		flags.VarP(bounded{&c.Warmup, 0, benchmarks.MaxIterations}, "warmup", "x", "untimed iterations at every size")
+		flags.VarP(flagvalue.Bounded(&c.Iterations, 1, benchmarks.MaxIterations), "iterations", "i", "timed iterations at every size")
+		flags.VarP(flagvalue.Bounded(&c.Warmup, 0, benchmarks.MaxIterations), "warmup", "x", "untimed iterations at every size")
 		flags.VarPF(&c.Percentiles, "tail-lat", "z", "add percentiles; attach a list as in -z50,95").NoOptDefVal = benchmarks.DefaultPercentiles
 	}
 	if has(benchmarks.Full) {
@@ -72,12 +74,12 @@ func registerOptions(flags *pflag.FlagSet, options benchmarks.Option, c *benchma
 		flags.BoolVar(&c.Touch, "touch", false, "on the clock, write a byte of every 64 before sending and read one after receiving")
 	}
 	if has(benchmarks.Windowed) {
-		flags.VarP(bounded{&c.Window, 1, benchmarks.MaxWindow}, "window-size", "W", "messages in flight")
-		flags.VarP(toggle{&c.BufferPerSlot, [2]string{"single", "multiple"}}, "buffer-num", "b", "one buffer, or one for each message in flight")
+		flags.VarP(flagvalue.Bounded(&c.Window, 1, benchmarks.MaxWindow), "window-size", "W", "messages in flight")
+		flags.VarP(flagvalue.Toggle(&c.BufferPerSlot, "single", "multiple"), "buffer-num", "b", "one buffer, or one for each message in flight")
 	}
 	if has(benchmarks.Paired) {
-		flags.VarP(bounded{&c.Pairs, 1, launch.MaxRanks / 2}, "num-pairs", "p", "pairs that take part (default all)")
-		flags.VarP(toggle{&c.HideRate, [2]string{"1", "0"}}, "print-rate", "R", "show the message rate")
+		flags.VarP(flagvalue.Bounded(&c.Pairs, 1, launch.MaxRanks/2), "num-pairs", "p", "pairs that take part (default all)")
+		flags.VarP(flagvalue.Toggle(&c.HideRate, "1", "0"), "print-rate", "R", "show the message rate")
 	}
 	if has(benchmarks.Rooted) {
 		flags.VarP(&c.Root, "root-rank", "k", "the root")
@@ -86,16 +88,16 @@ func registerOptions(flags *pflag.FlagSet, options benchmarks.Option, c *benchma
 		flags.BoolVarP(&c.InPlace, "in-place", "l", false, "use one buffer for input and output")
 	}
 	if has(benchmarks.NonBlocking) {
-		flags.VarP(bounded{&c.TestCalls, 0, 1_000_000}, "num-test-calls", "t", "calls of Test during the computation")
+		flags.VarP(flagvalue.Bounded(&c.TestCalls, 0, 1_000_000), "num-test-calls", "t", "calls of Test during the computation")
 	}
 	if has(benchmarks.Flooding) {
-		flags.VarP(bounded{&c.Messages, 1, math.MaxInt32}, "iterations", "i", "messages from each sender")
-		flags.VarP(bounded{&c.MessageSize, 0, 1 << 30}, "message-size", "m", "bytes in a message")
+		flags.VarP(flagvalue.Bounded(&c.Messages, 1, math.MaxInt32), "iterations", "i", "messages from each sender")
+		flags.VarP(flagvalue.Bounded(&c.MessageSize, 0, 1<<30), "message-size", "m", "bytes in a message")
 		flags.DurationVar(&c.Delay, "delay", c.Delay, "the receiver's work for each message")
 		flags.BoolVar(&c.Synchronous, "ssend", false, "use synchronous sends")
 	}
 	if has(benchmarks.Gridded) {
-		flags.Var(bounded{&c.Grid, 4, benchmarks.MaxGrid}, "grid", "cells along each side")
-		flags.VarP(bounded{&c.Steps, 1, benchmarks.MaxIterations}, "iterations", "i", "steps")
+		flags.Var(flagvalue.Bounded(&c.Grid, 4, benchmarks.MaxGrid), "grid", "cells along each side")
+		flags.VarP(flagvalue.Bounded(&c.Steps, 1, benchmarks.MaxIterations), "iterations", "i", "steps")
 	}
 }

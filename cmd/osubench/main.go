@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"example.com/osubench/benchmarks"
 	"example.com/osubench/benchmarks/result"
 	"example.com/osubench/benchmarks/runner"
+	"example.com/osubench/cmd/internal/launchflags"
 	"example.com/osubench/runtime/launch"
 )
 
@@ -40,8 +42,17 @@ func dispatch(commandLine []string) error {
 	}
 	args := namedBenchmark(commandLine)
 	root := newRootCommand(args)
-	root.SetArgs(gnuStyle(args, root))
+	root.SetArgs(launchflags.GNUStyle(args, root))
 	return root.Execute()
+}
+
+// namedBenchmark returns the arguments, with the benchmark first if the program
+// was started through a link such as osu_latency.
+func namedBenchmark(commandLine []string) []string {
+	if name := filepath.Base(commandLine[0]); strings.HasPrefix(name, "osu_") {
+		return append([]string{name}, commandLine[1:]...)
+	}
+	return commandLine[1:]
 }
 
 const benchmarkGroup, jobGroup = "benchmarks", "jobs"

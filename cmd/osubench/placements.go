@@ -6,9 +6,10 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"example.com/osubench/benchmarks"
+	"example.com/osubench/cmd/internal/flagvalue"
+	"example.com/osubench/cmd/internal/launchflags"
 	"example.com/osubench/runtime/launch/hostfile"
 	"example.com/osubench/runtime/mpi"
 )
@@ -28,7 +29,7 @@ var workloads = map[string]workload{
 
 func newPlacementsCommand() *cobra.Command {
 	const defaultRanks, defaultLaunches, defaultGrid = 8, 9, 512
-	var f launchFlags
+	var f launchflags.Flags
 	name, config := "stencil", benchmarks.DefaultConfig()
 	cmd := &cobra.Command{
 		Use: "placements [flags]", GroupID: jobGroup,
@@ -42,12 +43,12 @@ func newPlacementsCommand() *cobra.Command {
 			w, all := workloads[name], benchmarks.All()
 			config.Iterations = cmp.Or(config.Iterations, w.iterations)
 			config.Steps, config.Sizes = config.Iterations, cmp.Or(config.Sizes, benchmarks.Sizes{Min: w.size, Max: w.size})
-			f.ranks = cmp.Or(f.ranks, defaultRanks)
-			r, err := f.newRunner()
+			f.Ranks = cmp.Or(f.Ranks, defaultRanks)
+			r, err := f.NewRunner()
 			var hosts []hostfile.Host
 			if err == nil && !mpi.Launched() {
-				if hosts, err = f.findHosts(); err == nil {
-					r.Request, err = f.request(hosts, fillSlots)
+				if hosts, err = f.FindHosts(); err == nil {
+					r.Request, err = f.Request(hosts, launchflags.FillSlots)
 				}
 			}
 			if err != nil {
@@ -57,17 +58,14 @@ func newPlacementsCommand() *cobra.Command {
 		},
 	}
 	// The experiment itself varies what the other launch flags set.
-	flags, launching := cmd.Flags(), pflag.NewFlagSet("", pflag.ContinueOnError)
-	f.register(launching)
-	f.runner.Launches, config.Grid, flags.SortFlags = defaultLaunches, defaultGrid, false
-	for _, name := range []string{"np", "hosts", "hostfile", "ssh", "iface", "bind", "bind-level", "env", "launches", "json"} {
-		flags.AddFlag(launching.Lookup(name))
-	}
+	flags := cmd.Flags()
+	f.RegisterOnly(flags, "np", "hosts", "hostfile", "ssh", "iface", "bind", "bind-level", "env", "launches", "json")
+	f.Runner.Launches, config.Grid = defaultLaunches, defaultGrid
 	flags.Lookup("np").Usage = fmt.Sprintf("number of ranks (default %d)", defaultRanks)
 	flags.Lookup("launches").DefValue, flags.Lookup("launches").Usage = fmt.Sprint(defaultLaunches), "start each variant so many times"
-	flags.Var(oneOf(&name, "stencil", "latency", "bw", "allgather"), "benchmark", "the workload")
+	flags.Var(flagvalue.OneOf(&name, "stencil", "latency", "bw", "allgather"), "benchmark", "the workload")
 	flags.VarP(&config.Sizes, "message-size", "m", "sizes in bytes, but for stencil")
-	flags.VarP(bounded{&config.Iterations, 1, benchmarks.MaxIterations}, "iterations", "i", "timed iterations, or steps")
-	flags.Var(bounded{&config.Grid, 4, benchmarks.MaxGrid}, "grid", "cells along each side, for stencil")
+	flags.VarP(flagvalue.Bounded(&config.Iterations, 1, benchmarks.MaxIterations), "iterations", "i", "timed iterations, or steps")
+	flags.Var(flagvalue.Bounded(&config.Grid, 4, benchmarks.MaxGrid), "grid", "cells along each side, for stencil")
 	return cmd
 }

@@ -7,12 +7,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/osubench/benchmarks/runner"
+	"example.com/osubench/cmd/internal/launchflags"
 	"example.com/osubench/runtime/launch"
 	"example.com/osubench/runtime/topo"
 )
 
 func newPlanCommand() *cobra.Command {
-	var f placementFlags
+	var f launchflags.Placement
 	var topology, cpuset string
 	cmd := &cobra.Command{
 		Use: "plan [flags]", GroupID: jobGroup,
@@ -23,11 +24,11 @@ func newPlanCommand() *cobra.Command {
 			if len(args) > 0 {
 				return fmt.Errorf("plan takes only flags; for a machine's description write --topology %q", args[0])
 			}
-			hosts, err := f.namedHosts()
+			hosts, err := f.NamedHosts()
 			if err != nil {
 				return err
 			}
-			request, err := f.request(hosts, fillSlots)
+			request, err := f.Request(hosts, launchflags.FillSlots)
 			if err != nil {
 				return err
 			}
@@ -35,10 +36,10 @@ func newPlanCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printPlan(cmd, machine, request, launch.Deal(hosts, request.Ranks, f.perHost))
+			return printPlan(cmd, machine, request, launch.Deal(hosts, request.Ranks, f.PerHost))
 		},
 	}
-	f.register(cmd.Flags(), topo.MaxCPUs)
+	f.Register(cmd.Flags(), topo.MaxCPUs)
 	cmd.Flags().StringVar(&topology, "topology", "", "plan for the machine at `PATH`: hwloc XML, or a folder that holds sys/")
 	cmd.Flags().StringVar(&cpuset, "cpuset", "", "use only the CPUs in a `LIST` like 0-3,8")
 	return cmd

@@ -4,10 +4,12 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
+
+	"example.com/osubench/cmd/internal/launchflags"
 )
 
 func newRunCommand() *cobra.Command {
-	var f launchFlags
+	var f launchflags.Flags
 	cmd := &cobra.Command{
 		Use: "run [flags] PROGRAM [ARGS...]", GroupID: jobGroup,
 		Short: "Start a program once for each rank",
@@ -17,9 +19,9 @@ func newRunCommand() *cobra.Command {
 			if len(command) == 0 {
 				return errors.New("name the program to start, as in: osubench run -np 4 ./program")
 			}
-			r, err := f.newRunner()
+			r, err := f.NewRunner()
 			if err == nil {
-				err = f.place(fillSlots)
+				err = f.Place(launchflags.FillSlots)
 			}
 			if err != nil {
 				return err
@@ -27,8 +29,8 @@ func newRunCommand() *cobra.Command {
 			return r.Program(command)
 		},
 	}
-	f.register(cmd.Flags())
-	f.registerAlgorithm(cmd.Flags(), "")
+	f.Register(cmd.Flags())
+	f.RegisterAlgorithm(cmd.Flags(), "")
 	cmd.Flags().SetInterspersed(false)
 	return cmd
 }

@@ -1,4 +1,5 @@
-package main
+// Package launchflags holds the flags that start a job, as mpiexec spells them, for both commands.
+package launchflags
 
 import (
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"example.com/osubench/benchmarks/runner"
+	"example.com/osubench/cmd/internal/flagvalue"
 	"example.com/osubench/runtime/launch"
 	"example.com/osubench/runtime/launch/hostfile"
 	"example.com/osubench/runtime/mpi"
@@ -18,36 +20,49 @@ import (
 
 const maxLaunches = 10_000
 
-// launchFlags are those of every command that starts a job.
-type launchFlags struct {
-	placementFlags
+// Flags are those of every command that starts a job.
+type Flags struct {
+	Placement
 	checkpoints                checkpointFlags
-	runner                     runner.Runner
+	Runner                     runner.Runner
 	algorithm, shm, iface, ssh string
 }
 
-func (f *launchFlags) register(flags *pflag.FlagSet) {
-	f.placementFlags.register(flags, launch.MaxRanks)
-	r := &f.runner
+// Register adds all the flags but --algorithm.
+func (f *Flags) Register(flags *pflag.FlagSet) {
+	f.Placement.Register(flags, launch.MaxRanks)
+	r := &f.Runner
 	r.Launches = 1
 	flags.BoolVar(&r.ShowBinding, "show-binding", false, "print the CPUs that each rank really has")
 	flags.StringArrayVar(&r.Env, "env", nil, "set `K=V` for the ranks; may be repeated")
 	f.ssh = "ssh"
-	flags.Var(nonEmpty{&f.ssh}, "ssh", "reach the hosts with `COMMAND`, which takes ssh's arguments")
+	flags.Var(flagvalue.NonEmpty(&f.ssh), "ssh", "reach the hosts with `COMMAND`, which takes ssh's arguments")
 	flags.StringVar(&f.iface, "iface", "", "use the network interface `NAME` between hosts")
-	flags.Var(oneOf(&f.shm, "on", "off"), "shm", "off makes all ranks talk over TCP")
+	flags.Var(flagvalue.OneOf(&f.shm, "on", "off"), "shm", "off makes all ranks talk over TCP")
 	f.checkpoints.register(flags)
-	flags.Var(bounded{&r.Launches, 1, maxLaunches}, "launches", "start the job so many times")
+	flags.Var(flagvalue.Bounded(&r.Launches, 1, maxLaunches), "launches", "start the job so many times")
 	flags.StringVar(&r.ResultFile, "json", "", "write the result `FILE`")
 	flags.StringVar(&r.TraceFile, "trace", "", "write a timeline of the calls to `FILE`, for Perfetto")
 }
 
-func (f *launchFlags) registerAlgorithm(flags *pflag.FlagSet, operation string) {
-	flags.Var(oneOf(&f.algorithm, mpi.Algorithms(operation)...), "algorithm", "force a collective algorithm")
+// RegisterOnly adds the named flags. The others keep their defaults.
+func (f *Flags) RegisterOnly(flags *pflag.FlagSet, names ...string) {
+	all := pflag.NewFlagSet("", pflag.ContinueOnError)
+	f.Register(all)
+	flags.SortFlags = false
+	for _, name := range names {
+		flags.AddFlag(all.Lookup(name))
+	}
 }
 
-func (f *launchFlags) newRunner() (*runner.Runner, error) {
-	r := &f.runner
+// RegisterAlgorithm adds --algorithm, for one collective operation or, if that is empty, for all.
+func (f *Flags) RegisterAlgorithm(flags *pflag.FlagSet, operation string) {
+	flags.Var(flagvalue.OneOf(&f.algorithm, mpi.Algorithms(operation)...), "algorithm", "force a collective algorithm")
+}
+
+// NewRunner checks the flags, and returns a runner that has yet to be given its hosts.
+func (f *Flags) NewRunner() (*runner.Runner, error) {
+	r := &f.Runner
 	r.Stdout, r.Stderr = os.Stdout, os.Stderr
 	for _, setting := range r.Env {
 		if strings.Index(setting, "=") < 1 {
@@ -75,14 +90,14 @@ func (f *launchFlags) newRunner() (*runner.Runner, error) {
 	return r, nil
 }
 
-// findHosts returns the hosts that are named, or else those of the Slurm allocation, or else nil for this machine.
-func (f *launchFlags) findHosts() ([]hostfile.Host, error) {
-	hosts, err := f.namedHosts()
+// FindHosts returns the hosts that are named, or else those of the Slurm allocation, or else nil for this machine.
+func (f *Flags) FindHosts() ([]hostfile.Host, error) {
+	hosts, err := f.NamedHosts()
 	if hosts != nil {
-		f.runner.Starter = launch.SSH(f.ssh)
+		f.Runner.Starter = launch.SSH(f.ssh)
 	} else if err == nil && f.emulatedNodes == 0 {
 		if hosts, err = hostfile.FromSlurm(os.Getenv); hosts != nil {
-			f.runner.Starter = launch.Srun{}
+			f.Runner.Starter = launch.Srun{}
 			if _, errSrun := exec.LookPath("srun"); errSrun != nil {
 				return nil, errors.New("this is a Slurm allocation and srun is not in PATH; add it, or use -hosts localhost")
 			}
@@ -91,15 +106,15 @@ func (f *launchFlags) findHosts() ([]hostfile.Host, error) {
 	return hosts, err
 }
 
-// place deals the ranks to their hosts.
-func (f *launchFlags) place(fit func(slots int) int) error {
-	hosts, err := f.findHosts()
+// Place deals the ranks to their hosts.
+func (f *Flags) Place(fit func(slots int) int) error {
+	hosts, err := f.FindHosts()
 	if err != nil {
 		return err
 	}
-	r := &f.runner
-	if r.Request, err = f.request(hosts, fit); err == nil {
-		r.Sites = launch.Deal(hosts, r.Request.Ranks, f.perHost)
+	r := &f.Runner
+	if r.Request, err = f.Request(hosts, fit); err == nil {
+		r.Sites = launch.Deal(hosts, r.Request.Ranks, f.PerHost)
 	}
 	return err
 }

@@ -1,4 +1,5 @@
-package main
+// Package flagvalue holds flag values that say what they take when they are given something else.
+package flagvalue
 
 import (
 	"errors"
@@ -6,9 +7,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/spf13/pflag"
 )
 
-// bounded is a whole-number flag that says what it takes.
+// Bounded is a whole number from low to high.
+func Bounded(value *int, low, high int) pflag.Value { return bounded{value, low, high} }
+
 type bounded struct {
 	value     *int
 	low, high int
@@ -33,7 +38,9 @@ func (b bounded) String() string {
 
 func (bounded) Type() string { return "N" }
 
-// nonEmpty is a flag of text for which an unset shell variable must not pass as the default.
+// NonEmpty is text for which an unset shell variable must not pass as the default.
+func NonEmpty(value *string) pflag.Value { return nonEmpty{value} }
+
 type nonEmpty struct{ value *string }
 
 func (n nonEmpty) Set(text string) error {
@@ -47,13 +54,13 @@ func (n nonEmpty) String() string { return *n.value }
 
 func (nonEmpty) Type() string { return "TEXT" }
 
-// choice is a flag that takes one of some words, in any case.
+// OneOf takes one of some words, in any case.
+func OneOf(value *string, words ...string) pflag.Value { return choice{value, words} }
+
 type choice struct {
 	value *string
 	words []string
 }
-
-func oneOf(value *string, words ...string) choice { return choice{value, words} }
 
 func (c choice) Set(text string) error {
 	if text = strings.ToLower(text); !slices.Contains(c.words, text) {
@@ -67,7 +74,9 @@ func (c choice) String() string { return *c.value }
 
 func (c choice) Type() string { return strings.Join(c.words, "|") }
 
-// toggle is a choice between two words, the second of which means true.
+// Toggle is a choice between two words, which mean false and true.
+func Toggle(value *bool, no, yes string) pflag.Value { return toggle{value, [2]string{no, yes}} }
+
 type toggle struct {
 	value *bool
 	words [2]string
@@ -75,7 +84,7 @@ type toggle struct {
 
 func (t toggle) Set(text string) error {
 	var word string
-	err := oneOf(&word, t.words[:]...).Set(text)
+	err := OneOf(&word, t.words[:]...).Set(text)
 	*t.value = word == t.words[1]
 	return err
 }

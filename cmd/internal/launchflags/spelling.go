@@ -1,7 +1,6 @@
-package main
+package launchflags
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -9,24 +8,15 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// namedBenchmark returns the arguments, with the benchmark first if the program
-// was started through a link such as osu_latency.
-func namedBenchmark(commandLine []string) []string {
-	if name := filepath.Base(commandLine[0]); strings.HasPrefix(name, "osu_") {
-		return append([]string{name}, commandLine[1:]...)
-	}
-	return commandLine[1:]
-}
-
 // mpiexecNames are flags that mpiexec spells differently.
 var mpiexecNames = map[string]string{"n": "np", "genv": "env", "N": "ppn", "host": "hosts", "machinefile": "hostfile"}
 
-// gnuStyle rewrites what mpiexec and OSU accept and pflag does not: long flags
+// GNUStyle rewrites what mpiexec and OSU accept and pflag does not: long flags
 // with one dash, -env with two arguments, and -z with its list attached. It
 // stops at -- and at the program that run is to start.
-func gnuStyle(args []string, root *cobra.Command) (rewritten []string) {
+func GNUStyle(args []string, root *cobra.Command) (rewritten []string) {
 	cmd, flags := root, pflag.NewFlagSet("", pflag.ContinueOnError)
-	(&launchFlags{}).register(flags)
+	(&Flags{}).Register(flags)
 	for ; len(args) > 0 && args[0] != "--"; args = args[1:] {
 		arg := args[0]
 		if !strings.HasPrefix(arg, "-") {

@@ -1,4 +1,4 @@
-package main
+package launchflags
 
 import (
 	"errors"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"example.com/osubench/cmd/internal/flagvalue"
 	"example.com/osubench/runtime/checkpoint"
 )
 
@@ -17,7 +18,7 @@ type checkpointFlags struct {
 }
 
 func (f *checkpointFlags) register(flags *pflag.FlagSet) {
-	flags.Var(nonEmpty{&f.folder}, "checkpoint", "keep checkpoints in the folder `DIR`, which all hosts must share")
+	flags.Var(flagvalue.NonEmpty(&f.folder), "checkpoint", "keep checkpoints in the folder `DIR`, which all hosts must share")
 	flags.Func("checkpoint-interval", "`TIME` between checkpoints; with 0, only a signal takes one (default "+checkpoint.DefaultInterval.String()+")",
 		func(text string) error {
 			if interval, err := time.ParseDuration(text); err != nil || interval < 0 {
