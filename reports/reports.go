@@ -47,8 +47,20 @@ func verdict(r *analysis.Report) string {
 	return "No problem found by these checks: " + strings.Join(r.Checked, ", ") + "."
 }
 
+// whatWasRead is empty if nothing was.
 func whatWasRead(r *analysis.Report) string {
+	if r.Read == (analysis.Read{}) {
+		return ""
+	}
 	return fmt.Sprintf("Read the binding of %s, and %s.", words.Count(r.Read.Ranks, "rank"), words.Count(r.Read.Rows, "benchmark row"))
+}
+
+// speedup is empty if none was measured.
+func speedup(f analysis.Finding) string {
+	if f.Speedup == nil {
+		return ""
+	}
+	return f.Speedup.String() + " with the cause removed"
 }
 
 // A list is a titled list that follows the findings.
@@ -83,11 +95,11 @@ func shownFindings(r *analysis.Report) []analysis.Finding {
 	return r.Findings[:min(len(r.Findings), maxItems)]
 }
 
-func abridge(items []string) []string {
-	if len(items) <= maxItems {
+func abridge(items []string, most int) []string {
+	if len(items) <= most {
 		return items
 	}
-	return append(items[:maxItems:maxItems], fmt.Sprintf("... and %d more; --format json has them all.", len(items)-maxItems))
+	return append(items[:most:most], fmt.Sprintf("... and %d more; --format json has them all.", len(items)-most))
 }
 
 // Plain shortens very long words, and spells out characters that a terminal

@@ -6,18 +6,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/olekukonko/tablewriter"
 	"github.com/olekukonko/tablewriter/pkg/twwidth"
-	"github.com/olekukonko/tablewriter/tw"
 
 	"example.com/osubench/analysis"
+	"example.com/osubench/analysis/exhibit"
 )
 
-const (
-	terminalWidth = 100
-	// summaryWidth is what the other columns and the borders leave.
-	summaryWidth = 44
-)
+const terminalWidth = 100
 
 // A style is the parameter of an ANSI graphics code.
 type style string
@@ -44,7 +39,7 @@ func Terminal(w io.Writer, r *analysis.Report, colour bool) error {
 	findings := shownFindings(r)
 	if len(findings) > 0 {
 		t.WriteString("\n")
-		if err := t.overview(findings); err != nil {
+		if err := t.table(overview(findings)); err != nil {
 			return err
 		}
 	}
@@ -52,7 +47,13 @@ func Terminal(w io.Writer, r *analysis.Report, colour bool) error {
 	// Evidence and fixes stay outside the table, so that they can be copied without its borders.
 	for i, f := range findings {
 		t.list(severityStyles[f.Severity], list{fmt.Sprintf("%d. %s", i+1, f.ID), f.Evidence})
+		t.paragraph("  Speed-up: ", speedup(f))
 		t.paragraph("  Fix: ", f.Fix)
+	}
+	for _, e := range r.Exhibits {
+		if err := t.exhibit(e); err != nil {
+			return err
+		}
 	}
 	for _, l := range closingLists(r) {
 		t.list(bold, l)
@@ -71,32 +72,49 @@ func verdictStyle(r *analysis.Report) style {
 	return green
 }
 
-func (t *terminal) overview(findings []analysis.Finding) error {
-	table := tablewriter.NewTable(t,
-		tablewriter.WithSymbols(tw.NewSymbols(tw.StyleASCII)),
-		tablewriter.WithHeaderAutoFormat(tw.Off),
-		tablewriter.WithHeaderAlignment(tw.AlignLeft),
-		tablewriter.WithRowAutoWrap(tw.WrapNone))
-	table.Header("#", "Finding", "Severity", "Confidence", "Summary")
+func overview(findings []analysis.Finding) *exhibit.Table {
+	table := &exhibit.Table{Columns: []exhibit.Column{{Name: "#"}, {Name: "Finding"}, {Name: "Severity"}, {Name: "Confidence"}, {Name: "Summary"}}}
 	for i, f := range findings {
-		summary := strings.Join(wrap(Plain(f.Summary), summaryWidth), "\n")
-		if err := table.Append([]string{strconv.Itoa(i + 1), f.ID, string(f.Severity), string(f.Confidence), summary}); err != nil {
-			return err
-		}
+		table.Rows = append(table.Rows, []string{strconv.Itoa(i + 1), f.ID, string(f.Severity), string(f.Confidence), f.Summary})
 	}
-	return table.Render()
+	return table
+}
+
+// exhibit writes e if it is a table or a matrix, and no detail.
+func (t *terminal) exhibit(e exhibit.Exhibit) error {
+	table, _ := e.(*exhibit.Table)
+	matrix, _ := e.(*exhibit.Matrix)
+	if e.Head().Detail || table == nil && matrix == nil {
+		return nil
+	}
+	t.WriteString("\n")
+	t.heading(bold, e.Head().Title)
+	if matrix != nil {
+		table = asTable(matrix)
+	}
+	if table == nil {
+		lines, key := shadedGrid(matrix, t.paint)
+		t.WriteString(strings.Join(lines, "\n") + "\n")
+		t.paragraph("", matrix.Caption+" "+key)
+		return nil
+	}
+	if err := t.table(table); err != nil {
+		return err
+	}
+	t.paragraph("", table.Caption)
+	return nil
 }
 
 func (t *terminal) list(s style, l list) {
 	t.WriteString("\n")
 	t.heading(s, l.title)
-	for _, item := range abridge(l.items) {
+	for _, item := range abridge(l.items, maxItems) {
 		t.paragraph("  - ", item)
 	}
 }
 
 func (t *terminal) heading(s style, text string) {
-	for _, line := range wrap(text, terminalWidth) {
+	for _, line := range wrap(Plain(text), terminalWidth) {
 		t.WriteString(t.paint(s, line) + "\n")
 	}
 }
@@ -112,7 +130,7 @@ func (t *terminal) layouts(r *analysis.Report) {
 	drawn, note := drawings(r, t.paint)
 	for _, d := range drawn {
 		t.WriteString("\n")
-		t.heading(bold, Plain(d.title))
+		t.heading(bold, d.title)
 		t.WriteString(strings.Join(d.lines, "\n") + "\n")
 	}
 	if len(drawn) > 0 {
@@ -121,8 +139,11 @@ func (t *terminal) layouts(r *analysis.Report) {
 	}
 }
 
-// paragraph writes text after label, with a hanging indent.
+// paragraph writes text, if there is any, after label and with a hanging indent.
 func (t *terminal) paragraph(label, text string) {
+	if text == "" {
+		return
+	}
 	indent := strings.Repeat(" ", len(label))
 	for _, line := range wrap(Plain(text), terminalWidth-len(label)) {
 		t.WriteString(label + line + "\n")
