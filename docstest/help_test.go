@@ -41,3 +41,24 @@ func checkExamples(t *testing.T, command ...string) {
 		t.Errorf("an example of %s is wrong:\n%v", name, err)
 	}
 }
+
+// The function that is defined here stands in for the bash-completion package.
+const pressTab = `
+	_get_comp_words_by_ref() { words=("${COMP_WORDS[@]}") cword=$COMP_CWORD cur=${COMP_WORDS[-1]} prev=${COMP_WORDS[-2]}; }
+	source <("$1" completion bash)
+	COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+	"__start_$1"
+	echo "${COMPREPLY[@]}"`
+
+func TestBashCompletes(t *testing.T) {
+	for typed, want := range map[string]string{
+		"osubench allto":              "alltoallv",
+		"osubench allgather --launc":  "--launches",
+		"osubench run -np 2 --emulat": "--emulate-nodes",
+	} {
+		out, err := exec.Command("bash", append([]string{"-c", pressTab, "bash"}, strings.Fields(typed)...)...).Output()
+		if err != nil || !slices.Contains(strings.Fields(string(out)), want) {
+			t.Errorf("%s completes to %q, want %s: %v", typed, out, want, err)
+		}
+	}
+}

@@ -37,6 +37,7 @@ var pages = map[string]instead{
 	"docs/diagnose-binding.md": nil,
 	"docs/diagnose-curves.md":  {"latency -m 65536": "latency -m 65536 -i 10 -x 1"},
 	"docs/diagnose-live.md":    nil,
+	"docs/install.md":          nil,
 	"docs/osubench.md":         nil,
 	"docs/performance.md":      nil,
 	"docs/result-file.md":      nil,
