@@ -282,6 +282,25 @@ func TestDamageFallsBackAndThenRefuses(t *testing.T) {
 	}
 }
 
+func TestAReadErrorIsNotDamage(t *testing.T) {
+	folder := saved(t)
+	// These links fail even for root: nothing is mapped at address 0, and the other is a loop.
+	for _, c := range []struct{ file, linkTo, says string }{
+		{"manifest.json", "/proc/self/mem", "input/output error"},
+		{"rank-1.bin", "rank-1.bin", "too many levels of symbolic links"},
+	} {
+		path, aside := folder+"/checkpoint-000003/"+c.file, folder+"/aside"
+		if err := errors.Join(os.Rename(path, aside), os.Symlink(c.linkTo, path)); err != nil {
+			t.Fatal(err)
+		}
+		expect(t, run(t, 3, folder, restart), "FAILED", `checkpoint-000003" could not be read`, c.says)
+		if err := os.Rename(aside, path); err != nil {
+			t.Fatal(err)
+		}
+	}
+	expect(t, run(t, 3, folder, restart, do("nothing")), `checkpoint-000003"`, "from step 9")
+}
+
 func TestAJobThatDoesNotFitChangesNothing(t *testing.T) {
 	folder := saved(t)
 	expect(t, run(t, 3, folder), "FAILED", "already holds checkpoints; resume with --restart")

@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"errors"
 	"fmt"
+	"syscall"
 
 	"example.com/osubench/runtime/internal/sys"
 	"example.com/osubench/runtime/mpi"
@@ -49,52 +50,61 @@ func (c *Checkpointer) restoreNewest(committed []int) error {
 		if damage != nil {
 			c.say(damage.Error() + "; falling back to the one before")
 		}
-		l, hopeless, err := c.read(number)
-		if err == nil {
-			hopeless, err = true, c.agree(c.adopt(l))
+		damaged, err := c.restore(number)
+		if !damaged {
+			return err
 		}
-		switch entry := c.folder.entry(number); {
-		case err == nil:
-			c.good = number
-			c.say(fmt.Sprintf("resumed from %q", entry))
-			return nil
-		case hopeless:
-			return fmt.Errorf("%q does not fit this job: %w", entry, err)
-		default:
-			damage = fmt.Errorf("%q is damaged: %w", entry, err)
-		}
+		damage = err
 	}
 	return fmt.Errorf("%w; there is no earlier one", damage)
 }
 
-// read loads a checkpoint on all ranks. It is hopeless if it is sound and yet does not fit.
-func (c *Checkpointer) read(number int) (l *loaded, hopeless bool, _ error) {
+// restore loads a checkpoint on all ranks, and reports whether its error is damage.
+func (c *Checkpointer) restore(number int) (damaged bool, _ error) {
 	var seals []seal
 	var own error
 	if c.world.Rank() == 0 {
 		seals, own = readManifest(c.folder.manifest(number), c.world.Size())
 	}
-	if hopeless, err := c.verdict(own); err != nil {
-		return nil, hopeless, err
+	if damaged, err := c.verdict(number, own); err != nil {
+		return damaged, err
 	}
 	mine := make([]seal, 1)
 	if err := mpi.Scatter(c.world, sys.Bytes(mine), sys.Bytes(seals), 0); err != nil {
-		return nil, true, err
+		return false, err
 	}
-	l, own = readRankFile(c.folder.rankFile(number, c.world.Rank()), mine[0], c.items)
-	hopeless, err := c.verdict(own)
-	return l, hopeless, err
+	l, own := readRankFile(c.folder.rankFile(number, c.world.Rank()), mine[0], c.items)
+	if damaged, err := c.verdict(number, own); err != nil {
+		return damaged, err
+	}
+	if err := c.adopt(l); err != nil {
+		own = unfit{err}
+	}
+	if _, err := c.verdict(number, own); err != nil {
+		return false, err
+	}
+	c.good = number
+	c.say(fmt.Sprintf("resumed from %q", c.folder.entry(number)))
+	return false, nil
 }
 
-// verdict is agree for errors that may be unfit. Those come first.
-func (c *Checkpointer) verdict(own error) (hopeless bool, _ error) {
+// verdict is agree for what the ranks found in a checkpoint. A job that falls back
+// deletes the newer one at its next save, so only certain damage counts as damage.
+func (c *Checkpointer) verdict(number int, own error) (damaged bool, _ error) {
+	entry := c.folder.entry(number)
+	var refusal error
 	if _, isUnfit := errors.AsType[unfit](own); isUnfit {
-		return true, c.agree(own)
+		refusal = fmt.Errorf("%q does not fit this job: %w", entry, own)
+	} else if errno, ok := errors.AsType[syscall.Errno](own); ok && errno != syscall.ENOENT && errno != syscall.ENOTDIR {
+		refusal = fmt.Errorf("%q could not be read: %w; try again, or move it away to resume from the one before", entry, own)
 	}
-	if err := c.agree(nil); err != nil {
-		return true, err
+	if err := c.agree(refusal); err != nil {
+		return false, err
 	}
-	return false, c.agree(own)
+	if err := c.agree(own); err != nil {
+		return true, fmt.Errorf("%q is damaged: %w", entry, err)
+	}
+	return false, nil
 }
 
 func (c *Checkpointer) adopt(l *loaded) error {
