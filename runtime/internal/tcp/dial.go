@@ -3,6 +3,8 @@ package tcp
 import (
 	"errors"
 	"fmt"
+	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,10 +17,19 @@ import (
 // connection, so a rank that is busy computing does not run it out.
 const connectTime = 20 * time.Second
 
+// firstTry is what each of several addresses gets before any gets its share of
+// connectTime, so that a silent network does not hold up one that works. It outlasts
+// the kernel's first retransmission, or one lost packet would change a pair's network.
+const firstTry = 1200 * time.Millisecond
+
 func (l *Link) dial() {
-	l.addresses = l.endpoint.directory(l.peer)
+	if l.addresses = l.endpoint.directory(l.peer); len(l.addresses) > 1 {
+		l.addresses = slices.Repeat(l.addresses, 2)
+	}
 	l.connect()
 }
+
+func (l *Link) onFirstTry() bool { return slices.Contains(l.addresses[1:], l.addresses[0]) }
 
 func (l *Link) connect() {
 	if len(l.addresses) == 0 {
@@ -35,14 +46,23 @@ func (l *Link) connect() {
 		l.redial(err)
 		return
 	}
-	l.state, l.deadline = connecting, sys.Now()+connectTime/time.Duration(len(l.addresses)+len(l.failures))
+	patience := connectTime / time.Duration(len(l.addresses)+len(l.failures))
+	if l.onFirstTry() {
+		patience = firstTry
+	}
+	l.state, l.deadline = connecting, sys.Now()+patience
 	l.endpoint.byFD[l.fd] = l
 	l.endpoint.watch(unix.EPOLL_CTL_ADD, l.fd, unix.EPOLLOUT)
 }
 
 func (l *Link) redial(cause error) {
 	l.hangUp()
-	l.failures, l.addresses = append(l.failures, fmt.Sprintf("%s: %v", l.addresses[0], cause)), l.addresses[1:]
+	if tried := l.addresses[0]; l.onFirstTry() && errors.Is(cause, unix.ETIMEDOUT) {
+		l.addresses = l.addresses[1:]
+	} else {
+		l.failures = append(l.failures, fmt.Sprintf("%s: %v", tried, cause))
+		l.addresses = slices.DeleteFunc(slices.Clone(l.addresses), func(a netip.AddrPort) bool { return a == tried })
+	}
 	l.connect()
 }
 
