@@ -1,0 +1,48 @@
+# Copy this to .github/workflows/. It fails a pull request that makes the benchmark slower.
+name: Benchmark
+
+on: pull_request
+
+permissions:
+  contents: read
+
+jobs:
+  compare:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - name: Check out the base
+        uses: actions/checkout@v4
+        with:
+          ref: ${{ github.event.pull_request.base.sha }}
+          path: base
+          persist-credentials: false
+      - name: Check out the pull request, merged into its base
+        uses: actions/checkout@v4
+        with:
+          path: head
+          persist-credentials: false
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: head/go.mod
+          cache-dependency-path: head/go.sum
+      - name: Build both
+        run: |
+          go build -C base -o ../bin/base/ ./cmd/osubench
+          go build -C head -o ../bin/head/ ./cmd/osubench ./cmd/diagnose
+      # Both builds run in turn on one runner, so that both meet the same neighbours.
+      - name: Compare
+        run: >
+          bin/head/diagnose compare --launches 10 --out report
+          -- bin/base/osubench latency -m 8:65536
+          -- bin/head/osubench latency -m 8:65536
+      - name: Show the report
+        if: ${{ !cancelled() && hashFiles('report/report.md') != '' }}
+        run: cat report/report.md >> "$GITHUB_STEP_SUMMARY"
+      # A step's summary cannot show files of the runner, so the pictures are seen in this download.
+      - name: Upload the report with its pictures
+        if: ${{ !cancelled() && hashFiles('report/report.md') != '' }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: benchmark-report
+          path: report
