@@ -17,8 +17,8 @@ import (
 const (
 	// alpha is the chance of calling any row slower, if all are slower by exactly the threshold.
 	alpha = 0.01
-	// fewestArrangements is 1/alpha, with room for the error of sampling the permutations.
-	fewestArrangements = 120
+	// fewestArrangements is twice 1/alpha, which leaves room for the error of sampling the permutations.
+	fewestArrangements = 200
 	// fewestLaunches on each side give that many.
 	fewestLaunches = 5
 	// tolerance is how far past the threshold the interval of a row may reach, for it to count as unchanged.
@@ -106,7 +106,7 @@ func (c *comparison) test(rows []*row) {
 	criticalRise, criticalFall := stats.CriticalScore(rises, alpha), stats.CriticalScore(falls, alpha)
 	for i, r := range rows {
 		if spare := rises[i].ShiftAt(criticalRise); !math.IsInf(spare, 0) {
-			r.Detectable, r.allowed = r.Ratio/math.Exp(spare), math.Log(r.Ratio)-rises[i].ShiftAt(0)
+			r.Detectable, r.allowed = r.hidden()*r.Ratio/math.Exp(spare), math.Log(r.Ratio)-rises[i].ShiftAt(0)
 		}
 		switch {
 		case rises[i].Score(0) > criticalRise:

@@ -61,7 +61,9 @@ func TestOutcomes(t *testing.T) {
 		"one launch":    {func(m *machine) sides { return sides{m.record(1, 1), m.record(1, 1)} }, analysis.CannotTell, false, "No slowdown of any size"},
 		"noisy": {func(m *machine) sides {
 			s := steady(m, 1)
-			eachPoint(s.next, func(_ int, p *result.Point) { p.Value *= math.Exp(m.NormFloat64() / 2) })
+			scatter := func(_ int, p *result.Point) { p.Value *= math.Exp(m.NormFloat64() / 2) }
+			eachPoint(s.base, scatter)
+			eachPoint(s.next, scatter)
 			return s
 		}, analysis.CannotTell, false, "a side are needed"},
 		"the cores moved apart":  {func(m *machine) sides { return flipped(m, 1) }, analysis.CannotTell, false, "different machine states"},
@@ -90,6 +92,11 @@ func TestOutcomes(t *testing.T) {
 			s.next.Launches[3].Series[0].Points[13].Validation = result.Fail
 			return s
 		}, analysis.Same, false, "wrong data"},
+		"a launch cut short": {func(m *machine) sides {
+			s := steady(m, 1)
+			s.next.Launches[3].Series[0].Points = s.next.Launches[3].Series[0].Points[:9]
+			return s
+		}, analysis.Same, false, "lack 5 rows"},
 		"rows lost": {func(m *machine) sides {
 			s := steady(m, 1)
 			for _, launch := range s.next.Launches {

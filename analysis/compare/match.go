@@ -85,13 +85,22 @@ func inState(samples []sample, state reading.State) []sample {
 	return slices.DeleteFunc(slices.Clone(samples), func(s sample) bool { return s.state != state })
 }
 
-// acrossStates allows for a row that consists of nothing but hand-offs, and half as much
-// again: a copy through shared memory was measured to slow 7x when the hand-off slowed 5x.
+// slack is there because a copy through shared memory was measured to slow 7x when the hand-off slowed 5x.
+const slack = 1.5
+
+// acrossStates allows for a row that consists of nothing but hand-offs, and for the slack.
 func acrossStates(base, next []sample) group {
-	const slack = 1.5
 	baseLow, baseHigh := handOffRange(base)
 	nextLow, nextHigh := handOffRange(next)
 	return group{base, next, math.Log(slack * max(nextHigh/baseLow, 1)), math.Log(slack * max(baseHigh/nextLow, 1))}
+}
+
+// hidden is the factor by which a slowdown can be masked, if the new side met a faster state.
+func (m match) hidden() float64 {
+	if !m.unlike {
+		return 1
+	}
+	return math.Exp(m.groups[0].mayFall) / slack
 }
 
 func handOffRange(samples []sample) (low, high float64) {

@@ -3,6 +3,7 @@ package compare
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"example.com/osubench/analysis"
@@ -142,7 +143,11 @@ func sensitivity(rows []*row) string {
 // obstacle says why rows are undecided, and what to do about it.
 func (c *comparison) obstacle(rows []*row, s *analysis.Comparison) (why, fix string) {
 	most := func(holds func(*row) bool) bool { return 2*len(filter(rows, holds)) >= len(rows) }
-	more := fmt.Sprintf("Run %s a side: pass --launches %d, or save that many outputs in each folder.", launches(s.LaunchesNeeded), s.LaunchesNeeded)
+	more := fmt.Sprintf("Record each side with osubench --launches %d --json FILE, or save that many outputs in a folder. "+
+		"A printed table counts once, even if it is a median.", s.LaunchesNeeded)
+	if c.interleaved {
+		more = fmt.Sprintf("Pass --launches %d.", s.LaunchesNeeded)
+	}
 	switch {
 	case most(func(r *row) bool { return !r.testable() }):
 		have := replication(s)
@@ -162,107 +167,16 @@ func (c *comparison) obstacle(rows []*row, s *analysis.Comparison) (why, fix str
 	return fmt.Sprintf("the launches differ too much to rule out a slowdown of %s, and about %d a side are needed", slowdown(c.limit()), s.LaunchesNeeded), more
 }
 
-func (c *comparison) findings(s *analysis.Comparison) (found []analysis.Finding) {
-	add := func(id string, severity analysis.Severity, summary string, evidence []string, fix string) {
-		if len(evidence) > 0 {
-			found = append(found, analysis.Finding{ID: id, Severity: severity, Confidence: analysis.Observed, Summary: summary, Evidence: evidence, Fix: fix})
-		}
-	}
-	if slower := c.changed(analysis.Slower); len(slower) > 0 {
-		evidence := append(describeTables(slower), fmt.Sprintf("From %s. %s", replication(s), sensitivity(c.rows)))
-		add("regression", analysis.Error, "The new side is "+c.extentOf(slower), evidence, c.regressionFix(s))
-	}
-	if open := c.undecided(); s.Outcome == analysis.CannotTell {
-		why, fix := c.obstacle(open, s)
-		add("cannot-tell", analysis.Warning, fmt.Sprintf("A regression could have been missed in %s: %s.", words.Count(len(open), "row"), why),
-			append(describeTables(open), c.statesMet(open)...), fix)
-	} else if open := c.changed(analysis.CannotTell); len(open) > 0 {
-		add("undecided-rows", analysis.Info, fmt.Sprintf("A slowdown of %s is neither shown nor ruled out in %s.", slowdown(c.limit()), words.Count(len(open), "row")),
-			describeTables(open), "Add launches if these rows matter.")
-	}
-	add("failed-launches", analysis.Warning, fmt.Sprintf("On the new side, %s failed.", launches(len(c.next.failures))), c.next.failures,
-		"Find out why. The figures of a failed launch are left out.")
-	add("missing-rows", analysis.Warning, fmt.Sprintf("The new side lacks %s of the base, which could not be checked.", words.Count(len(s.OnlyInBase), "row")), s.OnlyInBase,
-		"Run the same benchmarks and sizes on both sides, and see whether the new side ended early.")
-	add("failed-base-launches", analysis.Info, fmt.Sprintf("In the base, %s failed.", launches(len(c.base.failures))), c.base.failures,
-		"Record the base again. The figures of a failed launch are left out.")
-	add("added-rows", analysis.Info, fmt.Sprintf("The base lacks %s of the new side.", words.Count(len(s.OnlyInNew), "row")), s.OnlyInNew,
-		"Record the base again to have them checked.")
-	if faster := c.changed(analysis.Faster); len(faster) > 0 {
-		add("improvement", analysis.Info, "The new side is "+c.extentOf(faster), describeTables(faster), "Make the new side the base, so that the gain is guarded.")
-	}
-	return found
-}
-
-// extentOf reads "slower by more than 5% in 3 of 14 rows."
-func (c *comparison) extentOf(rows []*row) string {
-	return fmt.Sprintf("%s by more than %.3g%% in %d of %s.", rows[0].Change, 100*c.threshold, len(rows), words.Count(len(c.rows), "row"))
-}
-
-func (c *comparison) regressionFix(s *analysis.Comparison) string {
-	switch cause, found := likelyCause(s); {
-	case found:
-		return fmt.Sprintf("Put the %s back to %s, and compare again.", cause.What, cause.Base)
-	case c.interleaved:
-		return "Bisect the changes between the two commands."
-	}
-	return "Rule out a change in the machine by running both sides in turn: " + interleavedForm
-}
-
-// describeTables gives a line to each table of rows.
-func describeTables(rows []*row) (lines []string) {
-	for _, table := range byTable(rows) {
-		most := mostChanged(table)[0]
-		line := fmt.Sprintf("%s went from %s to %s: %s", rowName(most.key), figure(most.Base, most.Unit), figure(most.New, most.Unit), most.change())
-		var sizes []string
-		for _, r := range table {
-			if r != most {
-				sizes = append(sizes, words.Bytes(r.Bytes))
-			}
-		}
-		if sizes != nil {
-			line += ". The other sizes are " + listSome(sizes)
-		}
-		lines = append(lines, line+".")
-	}
-	return lines
-}
-
-// statesMet describes the first of rows in which the sides met different states.
-func (c *comparison) statesMet(rows []*row) []string {
-	for _, r := range rows {
-		if r.unlike {
-			baseLow, baseHigh := handOffRange(c.base.samples[r.key])
-			nextLow, nextHigh := handOffRange(c.next.samples[r.key])
-			return []string{fmt.Sprintf("A bare cache line crossed between the ranks in %s to %s in the base, and in %s to %s on the new side.",
-				words.Time(baseLow), words.Time(baseHigh), words.Time(nextLow), words.Time(nextHigh))}
-		}
-	}
-	return nil
-}
-
-// besides returns the problems of the new side, one of each kind. They may explain a regression, but only wrong data fails the gate alone.
-func besides(findings []analysis.Finding, outcome analysis.Change) (kept []analysis.Finding) {
-	for _, f := range findings {
-		if f.Severity == analysis.Info || slices.ContainsFunc(kept, func(k analysis.Finding) bool { return k.ID == f.ID }) {
-			continue
-		}
-		if outcome != analysis.Slower && f.ID != "validation-failed" {
-			f.Severity = analysis.Info
-		}
-		f.Summary = "On the new side: " + f.Summary
-		kept = append(kept, f)
-	}
-	return kept
-}
-
 func (c *comparison) assumptions() []string {
 	notes := slices.Concat(c.base.notes, c.next.notes)
-	for _, short := range c.base.shortRows() {
-		notes = append(notes, "In the base, "+short+".")
+	drift := 0.0
+	for _, r := range filter(c.rows, func(r *row) bool { return !r.unlike }) {
+		for _, g := range r.groups {
+			drift = max(drift, g.mayRise)
+		}
 	}
-	for _, short := range c.next.shortRows() {
-		notes = append(notes, "On the new side, "+short+".")
+	if drift >= 0.01 {
+		notes = append(notes, fmt.Sprintf("The machine itself may account for a slowdown of %s, as a bare cache line crossed that much more slowly for the new side.", slowdown(math.Exp(drift))))
 	}
 	if !c.interleaved && slices.ContainsFunc(c.rows, func(r *row) bool { return r.unrecorded }) {
 		notes = append(notes, "The machine was in the same state for both sides. At least one does not record it.")

@@ -10,7 +10,6 @@ import (
 	"example.com/osubench/analysis/reading"
 	"example.com/osubench/analysis/stats"
 	"example.com/osubench/benchmarks/result"
-	"example.com/osubench/internal/words"
 )
 
 // A Side is the launches of the base, or of what is new.
@@ -142,18 +141,18 @@ func (s *Side) lacking(other *Side) (names []string) {
 	return names
 }
 
-// shortRows describes, for each table, a row that fewer launches have than have the others.
-func (s *Side) shortRows() (lines []string) {
-	most, said := map[reading.Table]int{}, map[reading.Table]bool{}
+// shortRows returns the rows that some launches of their table lack, as they do if a job ended early.
+func (s *Side) shortRows() map[reading.Row]string {
+	most, short := map[reading.Table]int{}, map[reading.Row]string{}
 	for row, samples := range s.samples {
 		most[row.Table] = max(most[row.Table], len(samples))
 	}
-	for _, row := range s.rows {
-		if n := len(s.samples[row]); n < most[row.Table] && !said[row.Table] {
-			said[row.Table], lines = true, append(lines, fmt.Sprintf("%s is in only %d of %s", rowName(row), n, launches(most[row.Table])))
+	for row, samples := range s.samples {
+		if len(samples) < most[row.Table] {
+			short[row] = fmt.Sprintf("%s is in only %d of %s.", rowName(row), len(samples), launches(most[row.Table]))
 		}
 	}
-	return lines
+	return short
 }
 
 // logCost returns the logarithm of the sample's cost, with its rounding undone towards
@@ -170,7 +169,7 @@ func (s sample) logCost(lean float64) float64 {
 	return -math.Log(value - rounding)
 }
 
-// rowName leaves out the size of the benchmarks that have none.
+// rowName leaves out the size of a wall time, which has none.
 func rowName(row reading.Row) string {
 	if row.Benchmark == wallTime {
 		return row.Table.String()
@@ -180,7 +179,7 @@ func rowName(row reading.Row) string {
 
 func launches(n int) string {
 	if n == 1 {
-		return words.Count(n, "launch")
+		return "1 launch"
 	}
 	return fmt.Sprint(n, " launches")
 }

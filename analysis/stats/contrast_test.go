@@ -61,7 +61,7 @@ func TestALargeShiftIsSignificantOnlyWithEnoughArrangements(t *testing.T) {
 		}
 		return c
 	}
-	family := []Contrast{pairs(6), pairs(7)}
+	family := []Contrast{pairs(6), pairs(8)}
 	for base := 1; base <= 16; base++ {
 		for next := 1; next <= 16; next++ {
 			family = append(family, Contrast{noisyBlock(random, base, next, 3)})
@@ -69,7 +69,7 @@ func TestALargeShiftIsSignificantOnlyWithEnoughArrangements(t *testing.T) {
 	}
 	for _, c := range family {
 		significant := c.Score(0) > CriticalScore([]Contrast{c}, 0.01)
-		if n := c.Arrangements(); n >= 120 && !significant || n < 80 && significant {
+		if n := c.Arrangements(); n >= 200 && !significant || n < 80 && significant {
 			t.Errorf("%v arrangements, significant %v: %v", n, significant, c)
 		}
 	}

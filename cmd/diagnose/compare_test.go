@@ -15,7 +15,7 @@ import (
 	"example.com/osubench/analysis/stats"
 )
 
-func mustRun(tb testing.TB, argv ...string) {
+func succeed(tb testing.TB, argv ...string) {
 	tb.Helper()
 	if out, err := exec.Command(argv[0], argv[1:]...).CombinedOutput(); err != nil {
 		tb.Fatalf("%v: %v\n%s", argv, err, out)
@@ -32,6 +32,14 @@ func compareReport(tb testing.TB, args ...string) (report analysis.Report) {
 		tb.Fatalf("%v: %v, %v\n%s", args, cmd.ProcessState, err, &stderr)
 	}
 	return report
+}
+
+func TestCompareSeesTheTransportOfRealJobs(t *testing.T) {
+	job := []string{"--", buildOsubench(t, false), "latency", "-m", "8:16", "-i", "10", "-x", "1"}
+	c := compareReport(t, slices.Concat([]string{"--launches", "2"}, job, job, []string{"--shm=off"})...).Comparison
+	if want := (analysis.Difference{What: "transport", Base: "shm", New: "tcp"}); len(c.Rows) != 2 || !slices.Contains(c.Differences, want) {
+		t.Errorf("got %+v, want two rows and %v", c, want)
+	}
 }
 
 // dawdling makes rank 0 spin, on the clock, for a fifth of the time that its iterations took. It waits
@@ -59,7 +67,7 @@ func buildOsubench(tb testing.TB, dawdles bool) string {
 	folder := tb.TempDir()
 	binary, patched, overlay := filepath.Join(folder, "osubench"), filepath.Join(folder, "measure.go"), filepath.Join(folder, "overlay.json")
 	if !dawdles {
-		mustRun(tb, "go", "build", "-o", binary, "../osubench")
+		succeed(tb, "go", "build", "-o", binary, "../osubench")
 		return binary
 	}
 	const original, timing = "../../benchmarks/measure.go", "now()-start)"
@@ -75,7 +83,7 @@ func buildOsubench(tb testing.TB, dawdles bool) string {
 			tb.Fatal(err)
 		}
 	}
-	mustRun(tb, "go", "build", "-overlay", overlay, "-o", binary, "../osubench")
+	succeed(tb, "go", "build", "-overlay", overlay, "-o", binary, "../osubench")
 	return binary
 }
 
@@ -89,7 +97,7 @@ func BenchmarkGate(b *testing.B) {
 	b.Run("recorded", func(b *testing.B) {
 		record := func(binary, name string) string {
 			path := filepath.Join(folder, name)
-			mustRun(b, job(binary, "--launches", "10", "--json", path)...)
+			succeed(b, job(binary, "--launches", "10", "--json", path)...)
 			return path
 		}
 		countVerdicts(b, func() (same, slowed analysis.Report) {
