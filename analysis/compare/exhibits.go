@@ -67,7 +67,7 @@ func rowTable(heading exhibit.Heading, rows []*row) *exhibit.Table {
 	}}
 	for _, r := range rows {
 		size, interval, detectable := "-", "-", "none"
-		if r.key.Benchmark != wallTime {
+		if hasSize(r.key) {
 			size = words.Bytes(r.Bytes)
 		}
 		if r.High > 0 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"example.com/osubench/analysis/importer"
 	"example.com/osubench/analysis/reading"
@@ -169,9 +170,12 @@ func (s sample) logCost(lean float64) float64 {
 	return -math.Log(value - rounding)
 }
 
-// rowName leaves out the size of a wall time, which has none.
+func hasSize(row reading.Row) bool {
+	return row.Benchmark != wallTime && !strings.HasSuffix(row.Benchmark, "barrier")
+}
+
 func rowName(row reading.Row) string {
-	if row.Benchmark == wallTime {
+	if !hasSize(row) {
 		return row.Table.String()
 	}
 	return row.String()
