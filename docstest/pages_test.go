@@ -35,6 +35,7 @@ var pages = map[string]instead{
 	"docs/clusters.md":         nil,
 	"docs/diagnose.md":         nil,
 	"docs/diagnose-binding.md": nil,
+	"docs/diagnose-compare.md": {"latency --launches 10": "latency -m 8:16 -i 10 -x 1 --launches 2"},
 	"docs/diagnose-curves.md":  {"latency -m 65536": "latency -m 65536 -i 10 -x 1"},
 	"docs/diagnose-live.md":    nil,
 	"docs/install.md":          nil,
