@@ -90,7 +90,7 @@ func (c *comparison) sizePicture(table []*row) *exhibit.Lines {
 	}
 	return &exhibit.Lines{
 		Heading: exhibit.Heading{
-			Title:   table[0].Benchmark + ": new against base",
+			Title: table[0].Benchmark + ": new against base",
 			Caption: "Above, the ratio with its 95% interval: higher is slower. A point is a regression only if it is past the threshold " +
 				"by more than chance and the machine can explain. Below, the median of each side.",
 		},
