@@ -106,6 +106,9 @@ func Analyze(runs []*result.Run, detectors []Detector, options Options) (*Report
 	if !slices.ContainsFunc(detectors, func(d Detector) bool { return d.Topic != Binding }) {
 		report.Layouts = drawLayouts(bindings)
 	}
+	if options.Pictures {
+		illustrate(pass, detectors, report)
+	}
 	report.Sort()
 	return report, nil
 }

@@ -1,9 +1,13 @@
 package analysis
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
+	"example.com/osubench/analysis/exhibit"
 	"example.com/osubench/benchmarks/result"
+	"example.com/osubench/internal/words"
 	"example.com/osubench/runtime/topo"
 )
 
@@ -29,6 +33,64 @@ type Seat struct {
 	Ranks []int
 	// Doubled means that ranks or threads have to share it.
 	Doubled bool
+}
+
+// Title names the hosts, and counts the seats that are doubled and idle.
+func (l Layout) Title() string {
+	title := cmp.Or(l.Hosts[0], "Host")
+	if len(l.Hosts) > 1 {
+		title += " and " + words.Count(len(l.Hosts)-1, "other") + " bound alike"
+	}
+	seats := slices.Concat(l.Sockets...)
+	doubled, idle := 0, 0
+	for _, seat := range seats {
+		if seat.Doubled {
+			doubled++
+		} else if len(seat.Ranks) == 0 {
+			idle++
+		}
+	}
+	unit := "CPU"
+	if l.Cores {
+		unit = "core"
+	}
+	title += fmt.Sprintf(": %s, %d doubled, %d idle", words.Count(len(seats), unit), doubled, idle)
+	if l.Guessed {
+		title += " (up to the highest in use)"
+	}
+	if l.Logical {
+		title += " (logical numbers)"
+	}
+	return title
+}
+
+// NotDrawn counts the hosts of the layouts that are left out for brevity, or is empty.
+func NotDrawn(layouts []Layout) string {
+	omitted := 0
+	for _, l := range layouts {
+		if l.Sockets == nil {
+			omitted += len(l.Hosts)
+		}
+	}
+	if omitted == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Not drawn: %s, bound in other ways.", words.Count(omitted, "more host"))
+}
+
+// Tile gives the ranks of s as "3", "0,7", or "6x" for six of them.
+func (s Seat) Tile() exhibit.Tile {
+	tile := exhibit.Tile{CPU: s.CPUs.List()[0], Doubled: s.Doubled}
+	switch len(s.Ranks) {
+	case 0:
+	case 1:
+		tile.Ranks = fmt.Sprint(s.Ranks[0])
+	case 2:
+		tile.Ranks = fmt.Sprintf("%d,%d", s.Ranks[0], s.Ranks[1])
+	default:
+		tile.Ranks = fmt.Sprintf("%dx", len(s.Ranks))
+	}
+	return tile
 }
 
 func drawLayouts(bindings []*binding) []Layout {

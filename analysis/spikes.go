@@ -9,16 +9,21 @@ import (
 	"example.com/osubench/internal/words"
 )
 
+// notableSpikes returns the spikes that are no change of protocol, the highest first.
+func (c *curve) notableSpikes() []stats.Spike {
+	// A change of protocol can cut the time by 40%, so one spike must be higher than that, or there must be two.
+	const unmistakable = 2
+	if _, ticks := c.waitsForTicks(); ticks || c.hasSamples() || len(c.spikes) == 1 && c.spikes[0].Height < unmistakable {
+		return nil
+	}
+	return slices.SortedStableFunc(slices.Values(c.spikes), func(a, b stats.Spike) int { return cmp.Compare(b.Height, a.Height) })
+}
+
 // spikesInCurves judges tables that have only a mean for each size. A change of protocol, or of
 // the machine's state, lasts; a row that rises and is followed by a faster, larger one was disturbed.
 var spikesInCurves = eachCurve(func(c *curve) (Finding, bool) {
-	// A change of protocol can cut the time by 40%, so one spike must be higher than that, or there must be two.
-	const unmistakable = 2
-	if _, ticks := c.waitsForTicks(); ticks || c.hasSamples() || len(c.spikes) == 0 {
-		return Finding{}, false
-	}
-	spikes := slices.SortedStableFunc(slices.Values(c.spikes), func(a, b stats.Spike) int { return cmp.Compare(b.Height, a.Height) })
-	if len(spikes) == 1 && spikes[0].Height < unmistakable {
+	spikes := c.notableSpikes()
+	if len(spikes) == 0 {
 		return Finding{}, false
 	}
 	f := c.jitterFinding(fmt.Sprintf("Timings are jumpy: %s has %s, up to %.1f times the rows around. "+

@@ -31,23 +31,32 @@ type stalls struct {
 
 func (s stalls) disturbed() bool { return s.count >= leastStalls && s.lost >= leastLostShare*s.timed }
 
+// blocksOf returns the microseconds that each sample's block of iterations took.
+func (c *curve) blocksOf(point *result.Point) []float64 {
+	scale := float64(max(point.Block, 1)) * c.messagesPerIteration()
+	blocks := make([]float64, len(point.Samples))
+	for i, sample := range point.Samples {
+		blocks[i] = c.timeOf(point, float64(sample)) * scale
+	}
+	return blocks
+}
+
+func stallsAmong(blocks []float64) []stats.Outlier {
+	return slices.DeleteFunc(stats.Outliers(blocks), func(o stats.Outlier) bool { return blocks[o.Index]-o.Level < shortestStall })
+}
+
 func (c *curve) stallsOf(m measurement) (s stalls) {
 	for i := range m.Points {
 		point := &m.Points[i]
-		scale := float64(max(point.Block, 1)) * c.messagesPerIteration()
 		// clock is the time at which each block of iterations began.
-		blocks, clock := make([]float64, len(point.Samples)), make([]float64, len(point.Samples)+1)
-		for j, sample := range point.Samples {
-			blocks[j] = c.timeOf(point, float64(sample)) * scale
-			clock[j+1] = clock[j] + blocks[j]
+		blocks, clock := c.blocksOf(point), make([]float64, len(point.Samples)+1)
+		for j, block := range blocks {
+			clock[j+1] = clock[j] + block
 		}
 		s.timed += clock[len(blocks)]
 		previous, lostBefore := -1, s.lost
-		for _, o := range stats.Outliers(blocks) {
+		for _, o := range stallsAmong(blocks) {
 			lost := blocks[o.Index] - o.Level
-			if lost < shortestStall {
-				continue
-			}
 			if s.count, s.lost = s.count+1, s.lost+lost; lost > s.longest {
 				s.longest, s.longestAt = lost, point.Bytes
 			}

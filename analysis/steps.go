@@ -45,12 +45,19 @@ func (c *curve) isCliff(s stats.Step) bool {
 	return s.Ratio >= ratio && c.rows[s.To].time >= microseconds
 }
 
-func findCliff(c *curve) (Finding, bool) {
+func (c *curve) cliff() (stats.Step, bool) {
 	i := slices.IndexFunc(c.steps, c.isCliff)
 	if i < 0 || c.crowded {
+		return stats.Step{}, false
+	}
+	return c.steps[i], true
+}
+
+func findCliff(c *curve) (Finding, bool) {
+	step, found := c.cliff()
+	if !found {
 		return Finding{}, false
 	}
-	step := c.steps[i]
 	from, to := c.rows[step.From], c.rows[step.To]
 	f := Finding{
 		Severity: Warning, Confidence: Suspected,

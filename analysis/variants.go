@@ -81,12 +81,14 @@ var checkpointCost = Detector{
 		}
 		return ""
 	},
-	Run: checkpointFindings,
+	Run:  checkpointFindings,
+	Show: showPlacements,
 }
 
+// leastVariantCost is what a cost must exceed to matter, since several placements are compared at once.
+const leastVariantCost = 1.05
+
 func checkpointFindings(p *Pass) (findings []Finding) {
-	// Several placements are compared at once, so a cost must also be large enough to matter.
-	const matters = 1.05
 	for _, e := range experimentsOf(p) {
 		f := Finding{
 			Severity: Info, Confidence: Observed, Fix: "None is needed.",
@@ -96,7 +98,7 @@ func checkpointFindings(p *Pass) (findings []Finding) {
 			base := v
 			base.Checkpointing = false
 			if ratio, evidence, ok := e.cost(v, base); ok && v.Checkpointing && !v.SharedMemoryOff {
-				if f.Evidence = append(f.Evidence, evidence); ratio.Low > matters {
+				if f.Evidence = append(f.Evidence, evidence); ratio.Low > leastVariantCost {
 					f.Severity, f.Confidence, f.Fix = Warning, Suspected, "Repeat with more --launches; if it stays, lengthen --checkpoint-interval."
 					f.Summary = fmt.Sprintf("On %s, arming checkpoints made communication take %s as long.", v.Where(), ratio)
 				}

@@ -1,14 +1,12 @@
 package reports
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"example.com/osubench/analysis"
-	"example.com/osubench/internal/words"
 )
 
 const (
@@ -32,46 +30,12 @@ type drawing struct {
 
 // drawings returns the layouts of r, and a note on those left out.
 func drawings(r *analysis.Report, paint painter) (drawn []drawing, note string) {
-	omitted := 0
 	for _, l := range r.Layouts {
-		if l.Sockets == nil {
-			omitted += len(l.Hosts)
-		} else {
-			drawn = append(drawn, drawing{layoutTitle(l), layoutLines(l, paint)})
+		if l.Sockets != nil {
+			drawn = append(drawn, drawing{l.Title(), layoutLines(l, paint)})
 		}
 	}
-	if omitted > 0 {
-		note = fmt.Sprintf("Not drawn: %s, bound in other ways.", words.Count(omitted, "more host"))
-	}
-	return drawn, note
-}
-
-func layoutTitle(l analysis.Layout) string {
-	title := cmp.Or(l.Hosts[0], "Host")
-	if len(l.Hosts) > 1 {
-		title += " and " + words.Count(len(l.Hosts)-1, "other") + " bound alike"
-	}
-	seats := slices.Concat(l.Sockets...)
-	doubled, idle := 0, 0
-	for _, seat := range seats {
-		if seat.Doubled {
-			doubled++
-		} else if len(seat.Ranks) == 0 {
-			idle++
-		}
-	}
-	unit := "CPU"
-	if l.Cores {
-		unit = "core"
-	}
-	title += fmt.Sprintf(": %s, %d doubled, %d idle", words.Count(len(seats), unit), doubled, idle)
-	if l.Guessed {
-		title += " (up to the highest in use)"
-	}
-	if l.Logical {
-		title += " (logical numbers)"
-	}
-	return title
+	return drawn, analysis.NotDrawn(r.Layouts)
 }
 
 // layoutLines draws each socket as rows of seats, under the number of their first CPU.
@@ -120,22 +84,15 @@ func evenRow(seats, limit int) int {
 	return (seats + rows - 1) / rows
 }
 
-func firstCPU(seat analysis.Seat) string { return strconv.Itoa(seat.CPUs.List()[0]) }
+func firstCPU(seat analysis.Seat) string { return strconv.Itoa(seat.Tile().CPU) }
 
 func seatText(seat analysis.Seat) (style, string) {
-	var text string
-	switch ranks := seat.Ranks; len(ranks) {
-	case 0:
+	switch tile := seat.Tile(); {
+	case tile.Ranks == "":
 		return yellow, "."
-	case 1:
-		text = strconv.Itoa(ranks[0])
-	case 2:
-		text = fmt.Sprintf("%d,%d", ranks[0], ranks[1])
+	case tile.Doubled:
+		return red, "!" + tile.Ranks + "!"
 	default:
-		text = fmt.Sprintf("%dx", len(ranks))
+		return green, tile.Ranks
 	}
-	if seat.Doubled {
-		return red, "!" + text + "!"
-	}
-	return green, text
 }

@@ -9,7 +9,7 @@ import (
 var (
 	// An inert word is letters and figures, as in "1.20x", "95%", "8-256", "MB/s" or "osu_bw", with a sentence's
 	// punctuation around it. A dot is inert only before a digit, since GitHub makes a link of "www.b".
-	inertWord = regexp.MustCompile(`^(?:\(?[+-]?[\pL\pN]+(?:(?:[',/=+_-]|\.\pN)[\pL\pN]*)*%?\)?[.,:;?]*|[!=%/+-]|\.{3})$`)
+	inertWord = regexp.MustCompile(`^(?:\(?[+-]?[\pL\pN]+(?:[',/=+_-][\pL\pN]+|\.\pN[\pL\pN]*)*['%-]?\)?[.,:;?]*|[!=%/+-]|\.{3})$`)
 	// At the start of a line these open a list or a rule.
 	listMarker = regexp.MustCompile(`^(?:\d+[.)]|[=+-])$`)
 	// GitHub links these to issues, and a dot after www starts an address.
@@ -37,15 +37,22 @@ func literalHTML(text string) string {
 func quoteWords(text string, quote func(code string) string) string {
 	words := strings.Fields(Plain(text))
 	for i, word := range words {
-		opensList := i == 0 && len(words) > 1 && listMarker.MatchString(word)
+		opensList := i == 0 && (len(words) > 1 || len(word) > 1) && listMarker.MatchString(word)
 		if inertWord.MatchString(word) && !reference.MatchString(word) && !opensList {
 			continue
 		}
-		code := strings.TrimRight(word, ".,:;")
-		if code == "" {
-			code = word
+		// The sentence's punctuation and parentheses stay outside.
+		code, before := strings.TrimRight(word, ".,:;"), ""
+		if strings.HasPrefix(code, "(") {
+			code, before = code[1:], "("
 		}
-		words[i] = quote(code) + word[len(code):]
+		if !strings.Contains(code, "(") {
+			code = strings.TrimSuffix(code, ")")
+		}
+		if code == "" {
+			code, before = word, ""
+		}
+		words[i] = before + quote(code) + word[len(before)+len(code):]
 	}
 	return strings.Join(words, " ")
 }

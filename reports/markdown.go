@@ -23,16 +23,17 @@ func Markdown(w io.Writer, r *analysis.Report) error {
 }
 
 func markdown(r *analysis.Report, pictures links) string {
-	var opening, closing string
+	var opening, closing, layouts string
+	if pictures == nil {
+		layouts = layoutBlocks(r)
+	}
 	// The words may take half of the room. Few reports need a second turn.
-	for b := (brevity{items: maxItems, runes: 4 * maxWord}); ; b = (brevity{max(b.items*2/3, 1), b.runes * 2 / 3}) {
-		if opening, closing = b.opening(r), b.closing(r); len(opening)+len(closing) <= maxMarkdown/2 {
+	for b := (brevity{maxItems, 4 * maxWord}); b.runes > 0; b = (brevity{max(b.items*2/3, 1), b.runes * 2 / 3}) {
+		if opening, closing = b.opening(r), b.closing(r); len(opening)+len(closing) <= (maxMarkdown-len(layouts))/2 {
 			break
 		}
 	}
-	if pictures == nil {
-		opening += layoutBlocks(r)
-	}
+	opening += layouts
 	return opening + exhibitBlocks(r.Exhibits, pictures, maxMarkdown-len(opening)-len(closing)) + closing
 }
 
@@ -44,7 +45,8 @@ func (b brevity) text(s string) string { return literal(clip(s, b.runes)) }
 func (b brevity) opening(r *analysis.Report) string {
 	text := "**" + b.text(verdict(r)) + "**"
 	if r.Verdict == "" && r.Problems() > 0 {
-		text += " " + b.text(r.Findings[0].Summary)
+		sentence, _, _ := strings.Cut(r.Findings[0].Summary, ". ")
+		text += " " + b.text(strings.TrimSuffix(sentence, ".")+".")
 	}
 	text += "\n" + paragraph(whatWasRead(r))
 	findings := shownFindings(r)
@@ -110,7 +112,7 @@ func fenced(lines []string) string {
 func layoutBlocks(r *analysis.Report) (text string) {
 	drawn, note := drawings(r, unpainted)
 	for _, d := range drawn {
-		text += paragraph(literal(d.title)) + fenced(d.lines)
+		text += paragraph(literal(clip(d.title, maxWord))) + fenced(d.lines)
 	}
 	if len(drawn) > 0 {
 		text += paragraph(literal(legend + " " + note))
@@ -137,7 +139,7 @@ func exhibitBlocks(exhibits []exhibit.Exhibit, pictures links, room int) string 
 		}
 	}
 	if omitted > 0 {
-		b.WriteString(paragraph(leftOut(omitted, "exhibit")))
+		b.WriteString(paragraph(fmt.Sprintf("Tables and pictures left out for length: %d.", omitted)))
 	}
 	return b.String()
 }

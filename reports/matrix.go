@@ -27,15 +27,17 @@ func asTable(m *exhibit.Matrix) *exhibit.Table {
 		return nil
 	}
 	t := &exhibit.Table{Heading: m.Heading, Columns: []exhibit.Column{{Name: m.Rows.Label}}}
+	// The names of the columns share the terminal's width.
+	across, down := m.Columns.Abridged(terminalWidth/(columns+1)-len(" | ")), m.Rows.Abridged(nameWidth)
 	for j := range columns {
-		t.Columns = append(t.Columns, exhibit.Column{Name: m.Columns.Name(j), Numeric: true})
+		t.Columns = append(t.Columns, exhibit.Column{Name: across.Name(j), Numeric: true})
 	}
 	unit := m.Value.Unit
 	if unit.IsRate() {
 		unit, t.Caption = exhibit.Count, t.Caption+" Figures are in "+string(unit)+"."
 	}
 	for i, row := range m.Pool(numberRows).Cells {
-		cells := []string{m.Rows.Name(i)}
+		cells := []string{down.Name(i)}
 		for _, cell := range row {
 			text := "-"
 			if !math.IsNaN(cell.Value) {
@@ -56,10 +58,10 @@ func asTable(m *exhibit.Matrix) *exhibit.Table {
 
 // shadedGrid draws a matrix with a character for a cell. Its lines are safe to show, and its key is not.
 func shadedGrid(m *exhibit.Matrix, paint painter) (lines []string, key string) {
-	g := m.Pool(gridSide)
+	g, rows := m.Pool(gridSide), m.Rows.Abridged(nameWidth)
 	names, width := make([]string, len(g.Cells)), 0
 	for i := range names {
-		names[i] = shorten(Plain(m.Rows.Name(i*g.Block)), nameWidth)
+		names[i] = shorten(Plain(rows.Name(i*g.Block)), nameWidth)
 		width = max(width, twwidth.Width(names[i]))
 	}
 	for i, row := range g.Cells {
@@ -77,10 +79,10 @@ func shadedGrid(m *exhibit.Matrix, paint painter) (lines []string, key string) {
 		lines = append(lines, line+" |")
 	}
 	_, columns := m.Size()
-	key = fmt.Sprintf("Key: the shades %s run from %s to %s; ! is flagged. Columns run from %s to %s.", shades,
-		m.Value.Unit.Format(g.Best, 3), m.Value.Unit.Format(g.Worst, 3), m.Columns.Name(0), m.Columns.Name(columns-1))
-	if g.Block > 1 {
-		key += fmt.Sprintf(" Each cell shows the worst of %d by %d.", g.Block, g.Block)
+	key = fmt.Sprintf("Key: the shades %s run from %s to %s, and the columns from %s to %s. %s", shades,
+		m.Value.Unit.Format(g.Best, 3), m.Value.Unit.Format(g.Worst, 3), m.Columns.Name(0), m.Columns.Name(columns-1), g.Note())
+	if len(m.Flagged) > 0 {
+		key += " Flagged with ! by row and column: " + m.FirstFlagged() + "."
 	}
 	return lines, key
 }

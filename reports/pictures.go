@@ -23,7 +23,7 @@ const maxPictures = 40
 
 var (
 	pictureName = regexp.MustCompile(`^report-\d\d-[a-z0-9-]+\.png$`)
-	unsafeRun   = regexp.MustCompile(`[^a-z0-9]+`)
+	safeWord    = regexp.MustCompile(`[a-z0-9]{1,16}`)
 )
 
 // links gives the file of each exhibit that is drawn. It is nil in a report without pictures.
@@ -33,11 +33,16 @@ func namePictures(exhibits []exhibit.Exhibit) links {
 	names := links{}
 	for _, e := range exhibits {
 		if _, isTable := e.(*exhibit.Table); !isTable && len(names) < maxPictures {
-			slug := fmt.Sprintf("%.40s", unsafeRun.ReplaceAllString(strings.ToLower(e.Head().Title), "-"))
-			names[e] = fmt.Sprintf("report-%02d-%s.png", len(names)+1, cmp.Or(strings.Trim(slug, "-"), "picture"))
+			names[e] = fmt.Sprintf("report-%02d-%s.png", len(names)+1, slug(e.Head().Title))
 		}
 	}
 	return names
+}
+
+// slug joins the first words of a title, in letters that are safe in a file's name and in a link.
+func slug(title string) string {
+	words := safeWord.FindAllString(strings.ToLower(title), 5)
+	return cmp.Or(strings.Join(words, "-"), "picture")
 }
 
 func drawPictures(exhibits []exhibit.Exhibit, names links) ([]file, error) {

@@ -49,10 +49,17 @@ func verdict(r *analysis.Report) string {
 
 // whatWasRead is empty if nothing was.
 func whatWasRead(r *analysis.Report) string {
-	if r.Read == (analysis.Read{}) {
+	var read []string
+	if r.Read.Ranks > 0 {
+		read = append(read, "the binding of "+words.Count(r.Read.Ranks, "rank"))
+	}
+	if r.Read.Rows > 0 {
+		read = append(read, words.Count(r.Read.Rows, "benchmark row"))
+	}
+	if read == nil {
 		return ""
 	}
-	return fmt.Sprintf("Read the binding of %s, and %s.", words.Count(r.Read.Ranks, "rank"), words.Count(r.Read.Rows, "benchmark row"))
+	return "Read " + strings.Join(read, ", and ") + "."
 }
 
 // speedup is empty if none was measured.

@@ -85,20 +85,33 @@ func (t *terminal) table(source *exhibit.Table) error {
 // columnWidths shares out the terminal's width among as many columns as fit.
 func columnWidths(rows [][]string) []int {
 	const border = len(" | ")
-	var widths []int
+	var widths, longestWords []int
 	room, least := terminalWidth-1, 0
 	for j := range rows[0] {
-		width := 1
+		width, longest := 1, 1
 		for _, row := range rows {
 			width = max(width, min(twwidth.Width(row[j]), terminalWidth))
+			for word := range strings.FieldsSeq(row[j]) {
+				longest = max(longest, min(twwidth.Width(word), nameWidth))
+			}
 		}
 		if least += min(width, narrowest) + border; least >= terminalWidth {
 			break
 		}
-		widths, room = append(widths, width), room-width-border
+		widths, longestWords, room = append(widths, width), append(longestWords, longest), room-width-border
 	}
 	for ; room < 0; room++ {
-		widths[slices.Index(widths, slices.Max(widths))]--
+		// The widest column gives way that can without breaking a word, or else the widest of all.
+		giving := -1
+		for j, width := range widths {
+			if width > longestWords[j] && (giving < 0 || width > widths[giving]) {
+				giving = j
+			}
+		}
+		if giving < 0 {
+			giving = slices.Index(widths, slices.Max(widths))
+		}
+		widths[giving]--
 	}
 	return widths
 }

@@ -2,7 +2,7 @@
 // An analysis says what to show, and package reports how. Texts are unescaped.
 package exhibit
 
-// An Exhibit is a [*Table], [*Lines], [*Matrix] or [*Histogram].
+// An Exhibit is a [*Table], [*Lines], [*Matrix], [*Histogram] or [*Seats].
 type Exhibit interface{ Head() *Heading }
 
 // A Heading introduces an exhibit.
@@ -103,6 +103,22 @@ type Matrix struct {
 	Cells [][]float64
 	// Flagged lists cells by row and column.
 	Flagged [][2]int
+	// Flag, if set, is the legend's name for flagged cells.
+	Flag string
+}
+
+// Seats is a map of the cores or CPUs of a host.
+type Seats struct {
+	Heading
+	Sockets [][]Tile
+}
+
+// A Tile is a core or a CPU, under the number of its first CPU.
+type Tile struct {
+	CPU int
+	// Ranks is empty if it is idle.
+	Ranks   string
+	Doubled bool
 }
 
 // A Histogram is the distribution of Values.

@@ -1,6 +1,10 @@
 package exhibit
 
-import "math"
+import (
+	"fmt"
+	"math"
+	"strings"
+)
 
 // A Grid is a matrix in which each cell stands for a square block of the original's.
 type Grid struct {
@@ -69,6 +73,35 @@ func (m *Matrix) Pool(side int) Grid {
 		g.Best, g.Worst = low, max(high, low+math.Abs(low)*(leastSpan-1))
 	}
 	return g
+}
+
+// Note says what a cell stands for, if that is more than one of the matrix's.
+func (g Grid) Note() string {
+	if g.Block == 1 {
+		return ""
+	}
+	return fmt.Sprintf("Each cell shows the worst of %d by %d.", g.Block, g.Block)
+}
+
+// FirstFlagged names the first few flagged cells, for where the axes have no room for every name.
+func (m *Matrix) FirstFlagged() string {
+	const few = 3
+	var names []string
+	for _, at := range m.Flagged[:min(len(m.Flagged), few)] {
+		names = append(names, "("+m.Rows.Name(at[0])+", "+m.Columns.Name(at[1])+")")
+	}
+	if len(m.Flagged) > few {
+		names = append(names, fmt.Sprintf("and %d more", len(m.Flagged)-few))
+	}
+	return strings.Join(names, " ")
+}
+
+// Between returns the value of a given badness.
+func (g Grid) Between(badness float64) float64 {
+	if g.log {
+		return g.Best * math.Pow(g.Worst/g.Best, badness)
+	}
+	return g.Best + badness*(g.Worst-g.Best)
 }
 
 // Badness places v on the scale, from 0 for the best to 1 for the worst.

@@ -55,11 +55,3 @@ func number(v float64, digits int) string {
 	}
 	return strings.TrimSuffix(whole+"."+strings.TrimRight(fraction, "0"), ".")
 }
-
-// Name returns what stands for the whole number i on the axis.
-func (a Axis) Name(i int) string {
-	if i >= 0 && i < len(a.Names) {
-		return a.Names[i]
-	}
-	return strconv.Itoa(i)
-}

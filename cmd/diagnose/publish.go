@@ -38,30 +38,32 @@ func (f *flags) checkOutput() error {
 
 // publish writes the report, and returns errProblems if it holds any.
 func (f *flags) publish(report *analysis.Report) error {
+	// The folder comes first, since a closed pipe ends the process. If it fails, the report is still printed.
+	var folderErr error
+	if f.out != "" {
+		folderErr = reports.WriteFolder(f.out, report)
+	}
 	if err := writers[f.format](os.Stdout, report); err != nil {
 		return err
 	}
-	if err := f.writeFolder(report); err != nil {
-		return fmt.Errorf("--out: %w", err)
+	if folderErr != nil {
+		return fmt.Errorf("--out: %w", folderErr)
 	}
+	f.announceFolder()
 	if report.Problems() > 0 {
 		return errProblems
 	}
 	return nil
 }
 
-func (f *flags) writeFolder(report *analysis.Report) error {
-	if f.out == "" {
-		return nil
+// announceFolder keeps off standard output where a program may read that.
+func (f *flags) announceFolder() {
+	note := "Wrote " + reports.Plain(filepath.Join(f.out, reports.MarkdownName))
+	switch {
+	case f.out == "":
+	case f.format == "table":
+		fmt.Println("\n" + note)
+	default:
+		fmt.Fprintln(os.Stderr, note)
 	}
-	if err := reports.WriteFolder(f.out, report); err != nil {
-		return err
-	}
-	// Standard output holds nothing but the report where a program may read it.
-	w, gap := os.Stderr, ""
-	if f.format == "table" {
-		w, gap = os.Stdout, "\n"
-	}
-	_, err := fmt.Fprintf(w, "%sWrote %s\n", gap, reports.Plain(filepath.Join(f.out, reports.MarkdownName)))
-	return err
 }

@@ -32,6 +32,8 @@ func Draw(e exhibit.Exhibit) image.Image {
 		return drawMatrix(e)
 	case *exhibit.Histogram:
 		return drawHistogram(e)
+	case *exhibit.Seats:
+		return drawSeats(e)
 	}
 	return nil
 }
@@ -47,8 +49,9 @@ func newPage(title string, height vg.Length) *page {
 	const titleHeight = 24
 	canvas := vgimg.NewWith(vgimg.UseWH(pageWidth, height+titleHeight+2*margin), vgimg.UseDPI(dpi))
 	p := &page{draw.Crop(draw.New(canvas), margin, -margin, margin, -margin), canvas.Image()}
-	top, style := p.take(titleHeight), titleStyle()
-	top.FillText(style, vg.Point{X: top.Min.X, Y: top.Max.Y - 7}, fit(style, title, innerWidth))
+	top, style := p.take(titleHeight), bold(textStyle(14, draw.XLeft))
+	style = shrink(style, title, max(innerWidth, style.Width(title)*0.8))
+	write(top, style, vg.Point{X: top.Min.X, Y: top.Max.Y - 8}, fit(style, title, innerWidth))
 	return p
 }
 

@@ -84,6 +84,11 @@ func oddCases() map[string]exhibit.Exhibit {
 	for i := range 60 {
 		history.Points = append(history.Points, exhibit.Point{X: float64(i), Y: 1 + float64(i/40)/5 + random.Float64()/30, Flagged: i == 40})
 	}
+	seats := &exhibit.Seats{Sockets: make([][]exhibit.Tile, 2)}
+	for cpu := range 256 {
+		seats.Sockets[cpu/128] = append(seats.Sockets[cpu/128], exhibit.Tile{CPU: cpu, Ranks: fmt.Sprint(cpu)})
+	}
+	seats.Sockets[1][126].Ranks, seats.Sockets[1][126].Doubled, seats.Sockets[1][127].Ranks = "254,255", true, ""
 	ratio := exhibit.Axis{Label: "New against base", Unit: exhibit.Times, Log: true}
 	return map[string]exhibit.Exhibit{
 		"two series":  bySize(latencyAxis, curve("shm.json", 0.2), curve("tcp.json", 6)),
@@ -101,6 +106,7 @@ func oddCases() map[string]exhibit.Exhibit {
 		}},
 		"distribution": &exhibit.Histogram{X: latencyAxis, Values: samples, Marks: []exhibit.Mark{{At: 0.38, Label: "median"}, {At: 1.4, Label: "99th percentile"}}},
 		"one value":    &exhibit.Histogram{X: latencyAxis, Values: []float64{3, 3, math.NaN()}},
+		"256 seats":    seats,
 		"4 hosts":      links("node%d", 4, latencyAxis),
 		"24 hosts":     links("compute-node-of-a-long-name-%02d.cluster.example", 24, rateAxis),
 		"256 ranks":    links("%d", 256, latencyAxis),
@@ -124,7 +130,8 @@ func TestOddCasesDraw(t *testing.T) {
 			t.Parallel()
 			e.Head().Title = name
 			picture, want := Draw(e), colours[0]
-			if _, hasCells := e.(*exhibit.Matrix); hasCells {
+			switch e.(type) {
+			case *exhibit.Matrix, *exhibit.Seats:
 				want = alarm
 			}
 			if count(picture, want) < 20 {

@@ -18,12 +18,14 @@ type line struct {
 	name      string
 	points    []exhibit.Point
 	scattered bool
-	colour    color.NRGBA
-	shape     draw.GlyphDrawer
+	// alone means that no other line is in the panel.
+	alone  bool
+	colour color.NRGBA
+	shape  draw.GlyphDrawer
 }
 
 func newLine(series exhibit.Series, index int, x *scale) line {
-	l := line{series.Name, thin(series.Points, x), series.Scattered, colours[index%len(colours)], shapes[index%len(shapes)]}
+	l := line{points: thin(series, x), scattered: series.Scattered, colour: colours[index%len(colours)], shape: shapes[index%len(shapes)]}
 	if index >= maxKeys {
 		l.colour = blend(grey, white, 0.6)
 	}
@@ -32,15 +34,16 @@ func newLine(series exhibit.Series, index int, x *scale) line {
 
 // thin drops what cannot be drawn. Of a long series it keeps, in each narrow
 // column of the plot, the lowest and the highest point and the highest that is flagged.
-func thin(points []exhibit.Point, x *scale) (kept []exhibit.Point) {
+// Scattered points cost less and show density, so more of them are left alone.
+func thin(series exhibit.Series, x *scale) (kept []exhibit.Point) {
 	const columns = 500
-	points = slices.DeleteFunc(slices.Clone(points), func(p exhibit.Point) bool { return !drawable(p.X) || !drawable(p.Y) })
+	points := slices.DeleteFunc(slices.Clone(series.Points), func(p exhibit.Point) bool { return !drawable(p.X) || !drawable(p.Y) })
 	for i, p := range points {
 		if !drawable(p.Low) || !drawable(p.High) {
 			points[i].Low, points[i].High = 0, 0
 		}
 	}
-	if len(points) <= 3*columns {
+	if len(points) <= 3*columns || series.Scattered && len(points) <= 30*columns {
 		return points
 	}
 	column := func(p exhibit.Point) int { return int(columns * (x.position(p.X) - x.from) / (x.to - x.from)) }
@@ -97,22 +100,21 @@ func (l line) band(c draw.Canvas, place placer) {
 }
 
 func (l line) stroke(c draw.Canvas, place placer) {
-	// A line of more points than this is thinner, and has shapes on only some.
-	const sparse = 40
+	// A line of more points than this is thinner, and has only enough shapes to be told from others.
+	const dense = 100
 	points := make([]vg.Point, len(l.points))
 	for i, p := range l.points {
 		points[i] = place(p.X, p.Y)
 	}
-	var width, radius vg.Length = 1.5, 2.8
-	stride := 1
-	switch dense := len(points) > sparse; {
-	case dense && l.scattered:
-		radius = max(1.2, radius-vg.Length(len(points))/200)
-	case dense:
-		width, stride = 1, len(points)/12
+	width, radius, stride := vg.Length(1.5), max(1.3, min(2.8, 3.3-vg.Length(len(points))/70)), 1
+	if !l.scattered && len(points) > dense {
+		width, radius, stride = 1, 2.8, len(points)/12
 	}
 	if !l.scattered && len(points) > 1 {
 		c.StrokeLines(draw.LineStyle{Color: l.colour, Width: width}, points)
+	}
+	if l.alone && stride > 1 {
+		return
 	}
 	for i := 0; i < len(points); i += stride {
 		c.DrawGlyphNoClip(draw.GlyphStyle{Color: l.colour, Radius: radius, Shape: l.shape}, points[i])

@@ -1,7 +1,7 @@
 package chart
 
 import (
-	"fmt"
+	"cmp"
 	"image"
 	"math"
 
@@ -26,11 +26,13 @@ func drawMatrix(m *exhibit.Matrix) image.Image {
 
 	var keys legend
 	if len(m.Flagged) > 0 {
-		keys.add("flagged", func(c draw.Canvas, centre vg.Point) { outline(c, centre, centre) })
+		label := cmp.Or(m.Flag, "flagged")
+		if len(y.ticks) < rows || len(x.ticks) < columns {
+			label += ": " + m.FirstFlagged()
+		}
+		keys.add(label, func(c draw.Canvas, centre vg.Point) { outline(c, flagLine, centre, centre) })
 	}
-	if g.Block > 1 {
-		keys.add(fmt.Sprintf("Each cell shows the worst of %d by %d.", g.Block, g.Block), nil)
-	}
+	keys.add(g.Note(), nil)
 	const barHeight = 40
 	page := newPage(m.Title, barHeight+keys.height()+height+x.depth())
 	colourBar(page.take(barHeight), m.Value, g)
@@ -49,11 +51,14 @@ func drawMatrix(m *exhibit.Matrix) image.Image {
 			}
 		}
 		each(func(cell exhibit.Cell, a, b vg.Point) { fillCell(c, m.Value.Unit, g, cell, a, b) })
-		each(func(cell exhibit.Cell, a, b vg.Point) {
-			if cell.Flagged {
-				outline(c, a, b)
-			}
-		})
+		// A white rim sets an outline off from any shade.
+		for _, style := range []draw.LineStyle{{Color: white, Width: flagLine.Width + 1.5}, flagLine} {
+			each(func(cell exhibit.Cell, a, b vg.Point) {
+				if cell.Flagged {
+					outline(c, style, a, b)
+				}
+			})
+		}
 	}))
 	p.Draw(page.Canvas)
 	return page.image
@@ -64,7 +69,7 @@ func cellScale(axis exhibit.Axis, n int) *scale {
 	for i := range n {
 		names[i] = axis.Name(i)
 	}
-	return &scale{Axis: exhibit.Axis{Label: axis.Label, Names: names}, from: -0.5, to: float64(len(names)) - 0.5}
+	return &scale{Axis: exhibit.Axis{Label: axis.Label, Names: names}.Abridged(nameLength), from: -0.5, to: float64(len(names)) - 0.5}
 }
 
 // onPixel rounds p, so that neighbouring boxes meet without a seam.
@@ -95,41 +100,33 @@ func fillCell(c draw.Canvas, unit exhibit.Unit, g exhibit.Grid, cell exhibit.Cel
 	if badness < 0.55 {
 		style.Color = white
 	}
-	style.Font.Size = min(style.Font.Size, style.Font.Size*(size.X-8)/style.Width(text))
-	write(c, style, a.Add(b).Scale(0.5), text)
+	write(c, shrink(style, text, size.X-8), a.Add(b).Scale(0.5), text)
 }
 
+var flagLine = draw.LineStyle{Color: alarm, Width: 2}
+
 // outline marks a flagged cell, and is large enough to be seen around a tiny one.
-func outline(c draw.Canvas, a, b vg.Point) {
-	const least = 8
+func outline(c draw.Canvas, style draw.LineStyle, a, b vg.Point) {
+	const least = 10
 	grow := vg.Point{X: max(least-(b.X-a.X), -3) / 2, Y: max(least-(b.Y-a.Y), -3) / 2}
 	box := corners(a.Sub(grow), b.Add(grow))
-	box = append(box, box[1])
-	c.StrokeLines(draw.LineStyle{Color: white, Width: 3}, box)
-	c.StrokeLines(draw.LineStyle{Color: alarm, Width: 2}, box)
+	c.StrokeLines(style, append(box, box[1]))
 }
 
 // colourBar shows the scale from the best value to the worst.
 func colourBar(c draw.Canvas, axis exhibit.Axis, g exhibit.Grid) {
 	const width, steps = 300, 100
-	s := newScale(axis, []float64{g.Best, g.Worst})
-	s.Log, s.hasZero = s.Log && !s.hasZero, false
-	s.from, s.to = s.position(s.least), s.position(s.most)
-	s.layOut(width-40, true)
-	left, top := c.Min.X, c.Max.Y-2
-	if s.label != "" {
-		write(c, labelStyle(draw.XLeft), vg.Point{X: left, Y: top - 6}, s.label)
-		left += labelStyle(draw.XLeft).Width(s.label) + 16
-	}
-	left = max(left, c.Min.X+widest(s.ticks)/2)
+	left, top, style := c.Min.X, c.Max.Y-2, labelStyle(draw.XLeft)
+	label := fit(style, axis.Label, innerWidth-width-80)
+	write(c, style, vg.Point{X: left, Y: top - 6}, label)
+	left += max(style.Width(label)+16, 50)
 	for i := range steps {
 		x := left + width*vg.Length(i)/steps
 		fillBox(c, shade(float64(i)/(steps-1)), onPixel(vg.Point{X: x, Y: top - 12}), onPixel(vg.Point{X: x + width/steps, Y: top}))
 	}
-	best, worst := s.position(g.Best), s.position(g.Worst)
-	for _, t := range s.ticks {
-		x := left + width*vg.Length((t.Value-best)/(worst-best))
+	for _, badness := range []float64{0, 0.5, 1} {
+		x, text := left+width*vg.Length(badness), axis.Unit.Format(g.Between(badness), 3)
 		c.StrokeLine2(draw.LineStyle{Color: grey, Width: 0.5}, x, top-12, x, top-16)
-		write(c, labelStyle(draw.XCenter), vg.Point{X: x, Y: top - 23}, t.Label)
+		write(c, shrink(tickStyle(), text, 100), vg.Point{X: x, Y: top - 23}, text)
 	}
 }

@@ -16,6 +16,8 @@ const (
 	plotWidth = innerWidth - 80
 	// maxKeys is the most series that a legend names. The others are grey.
 	maxKeys = 12
+	// keyLength is the characters to which long names of series are abridged.
+	keyLength = 48
 )
 
 // A panel is a plot under its legend.
@@ -35,7 +37,7 @@ func drawLines(l *exhibit.Lines) image.Image {
 	}
 	x := newScale(l.X, xs)
 	x.layOut(plotWidth, true)
-	height := max(140, 280/vg.Length(max(len(l.Panels), 1)))
+	height := max(160, 280/vg.Length(max(len(l.Panels), 1)))
 	panels := make([]*panel, len(l.Panels))
 	for i, p := range l.Panels {
 		panels[i] = newPanel(p, x, height)
@@ -86,9 +88,15 @@ func stack(title string, panels []*panel, x *scale, height vg.Length) image.Imag
 
 func newPanel(source exhibit.Panel, x *scale, height vg.Length) *panel {
 	ys, flagged := marked(source.Levels), false
+	var names exhibit.Axis
+	for _, series := range source.Series {
+		names.Names = append(names.Names, series.Name)
+	}
+	names = names.Abridged(keyLength)
 	lines := make([]line, len(source.Series))
 	for i, series := range source.Series {
 		lines[i] = newLine(series, i, x)
+		lines[i].name, lines[i].alone = names.Name(i), len(lines) == 1
 		for _, p := range lines[i].points {
 			ys, flagged = append(ys, p.Y), flagged || p.Flagged
 			if p.Low < p.High {

@@ -34,7 +34,7 @@ func drawable(v float64) bool { return math.Abs(v) < 1e100 }
 
 // newScale spans values, with a margin.
 func newScale(axis exhibit.Axis, values []float64) *scale {
-	s := &scale{Axis: axis, least: math.Inf(1), most: math.Inf(-1), whole: true}
+	s := &scale{Axis: axis.Abridged(nameLength), least: math.Inf(1), most: math.Inf(-1), whole: true}
 	s.Log = s.Log && len(s.Names) == 0 && slices.ContainsFunc(values, func(v float64) bool { return v > 0 && drawable(v) })
 	for _, v := range values {
 		if s.Log && v <= 0 {
@@ -54,9 +54,13 @@ func newScale(axis exhibit.Axis, values []float64) *scale {
 	switch {
 	case len(s.Names) > 0:
 		pad = max(pad/2, 0.5)
+	case s.whole && s.Unit == exhibit.Count && !s.Log && pad > 0:
+		pad = max(pad, 0.25)
 	case pad > 1e-6*math.Abs(s.to):
-	case s.Log || s.to == 0:
+	case s.Log:
 		pad = 1
+	case s.to == 0:
+		s.to, pad = 1, 0.04
 	default:
 		pad = math.Abs(s.to) / 2
 	}
@@ -81,16 +85,21 @@ func (s *scale) unitInTicks() bool {
 
 func (s *scale) format(v float64) string {
 	const digits = 7
+	if s.Unit == exhibit.Seconds && !s.Log && s.most >= 1 {
+		return exhibit.Count.Format(v, digits) + " s"
+	}
 	if s.unitInTicks() {
 		return s.Unit.Format(v, digits)
 	}
 	return exhibit.Count.Format(v, digits)
 }
 
-// The room of an axis's name, and the widest label of a tick.
 const (
+	// labelRoom is what the label of an axis takes.
 	labelRoom vg.Length = 20
-	maxName   vg.Length = 130
+	// A name on a tick is abridged to nameLength characters if it can be, and cut to nameWidth.
+	nameLength           = 24
+	nameWidth  vg.Length = 135
 )
 
 // layOut chooses the densest ticks whose labels stay apart along an axis of the given length.
@@ -100,9 +109,9 @@ func (s *scale) layOut(length vg.Length, horizontal bool) {
 	if !s.unitInTicks() {
 		s.label = strings.TrimSpace(s.label + " (" + string(s.Unit) + ")")
 	}
-	s.label = fit(style, s.label, length)
-	across := func(t plot.Tick) vg.Length { return style.Width(t.Label) + 12 }
-	along := func(plot.Tick) vg.Length { return 24 }
+	s.label = fit(style, s.label, length+labelRoom)
+	across := func(t plot.Tick) vg.Length { return tickStyle().Width(t.Label) + 7 }
+	along := func(plot.Tick) vg.Length { return 21 }
 	if len(s.Names) > 0 {
 		along = func(plot.Tick) vg.Length { return 13 }
 	}
@@ -120,7 +129,7 @@ func (s *scale) layOut(length vg.Length, horizontal bool) {
 
 func widest(ticks []plot.Tick) (width vg.Length) {
 	for _, t := range ticks {
-		width = max(width, labelStyle(draw.XLeft).Width(t.Label))
+		width = max(width, tickStyle().Width(t.Label))
 	}
 	return width
 }
@@ -162,7 +171,7 @@ func (s *scale) densest(length vg.Length, room func(plot.Tick) vg.Length) (ticks
 
 func (s *scale) tickLabel(v float64) string {
 	if len(s.Names) > 0 {
-		return fit(labelStyle(draw.XLeft), s.Name(int(v)), maxName)
+		return fit(tickStyle(), s.Name(int(v)), nameWidth)
 	}
 	return s.format(v)
 }
@@ -172,7 +181,7 @@ func (s *scale) configure(a *plot.Axis) {
 	a.Color, a.Tick.Color, a.Tick.Length = grey, grey, 4
 	a.Label.Text, a.Label.Padding = s.label, 6
 	a.Label.TextStyle.Font, a.Label.TextStyle.Color = labelStyle(draw.XLeft).Font, ink
-	a.Tick.Label.Font, a.Tick.Label.Color = labelStyle(draw.XLeft).Font, ink
+	a.Tick.Label.Font, a.Tick.Label.Color = tickStyle().Font, ink
 	a.Tick.Marker = plot.ConstantTicks(s.ticks)
 	if s.upright {
 		a.Tick.Label.Rotation, a.Tick.Label.XAlign, a.Tick.Label.YAlign = math.Pi/2, draw.XRight, draw.YCenter

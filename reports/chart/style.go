@@ -76,9 +76,18 @@ func textStyle(size vg.Length, x text.XAlignment) text.Style {
 
 func labelStyle(x text.XAlignment) text.Style { return textStyle(11, x) }
 
-func titleStyle() text.Style {
-	style := textStyle(14, draw.XLeft)
+func tickStyle() text.Style { return textStyle(10.5, draw.XCenter) }
+
+func bold(style text.Style) text.Style {
 	style.Font.Weight = imagefont.WeightBold
+	return style
+}
+
+// shrink makes the font small enough for s to have at most the given width.
+func shrink(style text.Style, s string, width vg.Length) text.Style {
+	if natural := style.Width(s); natural > width {
+		style.Font.Size *= 0.99 * width / natural
+	}
 	return style
 }
 

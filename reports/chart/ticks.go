@@ -21,7 +21,7 @@ func (s *scale) ladders() [][]float64 {
 	case s.Log && s.Unit == exhibit.Bytes && high >= 3*low:
 		return powers(max(low, 1), high, 2)
 	case s.Log && high >= 6*low:
-		return append([][]float64{multiples(low, high, 10, 1, 1, 2, 5)}, powers(low, high, 10)...)
+		return append([][]float64{multiples(low, high, 10, 1, 1, 2, 5), multiples(low, high, 10, 1, 1, 3)}, powers(low, high, 10)...)
 	case s.Unit == exhibit.Bytes:
 		return evenSteps(low, high, max(1, least), 2, 1)
 	case s.whole && s.Unit == exhibit.Count:
