@@ -27,6 +27,8 @@ type Outcome struct {
 	Runs []*result.Run
 	Exit *analysis.Exit
 	Wall time.Duration
+	// FirstRow is when the first row of a table came on standard output, or zero.
+	FirstRow time.Time
 }
 
 // A Watcher runs a command to its end, and returns what it saw of it. That the command fails is no error.
@@ -65,6 +67,7 @@ func Run(cmd *exec.Cmd, watch Watcher) (*Outcome, error) {
 	// Output that holds no table is no fault of the command.
 	printed, _ := importer.Read("stdout", &stdout.text)
 	logged, _ := importer.Read("stderr", &stderr.text)
+	outcome.FirstRow = stdout.firstRow(printed)
 	outcome.Runs = combine(watched, recorded, slices.Concat(printed, logged))
 	return outcome, nil
 }
@@ -91,11 +94,43 @@ func readResults(folder string) (runs []*result.Run, err error) {
 // maxTranscript bounds what is kept of each of a command's streams. All of it is passed on.
 const maxTranscript = 32 << 20
 
-type transcript struct{ text bytes.Buffer }
+type transcript struct {
+	text  bytes.Buffer
+	lines int
+	// arrivals has an entry for each write that ended a line.
+	arrivals []arrival
+}
+
+// An arrival is the time by which so many lines were whole.
+type arrival struct {
+	lines int
+	at    time.Time
+}
 
 func (t *transcript) Write(p []byte) (int, error) {
-	t.text.Write(p[:min(len(p), maxTranscript-t.text.Len())])
+	kept := p[:min(len(p), maxTranscript-t.text.Len())]
+	t.text.Write(kept)
+	if ended := bytes.Count(kept, []byte("\n")); ended > 0 {
+		t.lines += ended
+		t.arrivals = append(t.arrivals, arrival{t.lines, time.Now()})
+	}
 	return len(p), nil
+}
+
+// firstRow returns when the first row of the tables that were read from t arrived, or zero.
+func (t *transcript) firstRow(printed []*result.Run) time.Time {
+	for _, run := range printed {
+		for _, launch := range run.Launches {
+			if len(launch.Series) == 0 || len(launch.Series[0].Points) == 0 {
+				continue
+			}
+			line := launch.Series[0].Points[0].Origin.Line
+			if i := slices.IndexFunc(t.arrivals, func(a arrival) bool { return a.lines >= line }); i >= 0 {
+				return t.arrivals[i].at
+			}
+		}
+	}
+	return time.Time{}
 }
 
 func (t *transcript) beside(w io.Writer) io.Writer {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"sync"
 	"syscall"
 	"time"
 
@@ -25,7 +26,11 @@ func (h *Host) Command(cmd *exec.Cmd) ([]*result.Run, error) {
 		}
 	}
 	defer signal.Stop(signals)
+	return h.watchCommand(cmd, func(done <-chan struct{}) { forward(signals, cmd.Process, done) })
+}
 
+// watchCommand calls attend once cmd has started, and closes done once it has ended. It waits for both.
+func (h *Host) watchCommand(cmd *exec.Cmd, attend func(done <-chan struct{})) ([]*result.Run, error) {
 	// The processes that are older than cmd are learnt now, when that costs it nothing.
 	finder := newFinder(h, -1)
 	finder.scan()
@@ -39,8 +44,10 @@ func (h *Host) Command(cmd *exec.Cmd) ([]*result.Run, error) {
 	var err error
 	done := make(chan struct{})
 	go func() { err = cmd.Wait(); close(done) }()
-	go forward(signals, cmd.Process, done)
+	var attendant sync.WaitGroup
+	attendant.Go(func() { attend(done) })
 	w.follow(done)
+	attendant.Wait()
 	if _, failed := errors.AsType[*exec.ExitError](err); err != nil && !failed && !errors.Is(err, exec.ErrWaitDelay) {
 		return nil, err
 	}

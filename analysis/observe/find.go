@@ -34,7 +34,9 @@ type process struct {
 	name   string
 	parent *process
 	found  time.Time
-	// inScope processes descend from the top of the search. No other's environment is read, except under Slurm.
+	// descends from the top of the search.
+	descends bool
+	// inScope processes do so too, or were started by Slurm for one that does. No other's environment is read, except under Slurm.
 	inScope bool
 	env     environment
 	id      identity
@@ -92,7 +94,9 @@ func (f *finder) learn(pid int) *process {
 		return nil
 	}
 	p := &process{Proc: proc, name: stat.Comm, found: time.Now(), parent: f.learn(stat.PPID)}
-	p.inScope = f.top == everyProcess || pid == f.top || p.parent != nil && p.parent.inScope
+	// An orphan has another parent, but stays in its session.
+	p.descends = pid == f.top || stat.Session == f.top || p.parent != nil && p.parent.descends
+	p.inScope = f.top == everyProcess || p.descends || p.parent != nil && p.parent.inScope
 	f.processes[pid] = p
 	return p
 }
