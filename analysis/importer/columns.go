@@ -64,6 +64,17 @@ type cell struct {
 	verdict string
 }
 
+// commaSeparates returns a mapping that turns the commas outside quotes into spaces.
+func commaSeparates() func(rune) rune {
+	quoted := false
+	return func(r rune) rune {
+		if quoted = quoted != (r == '"'); r == ',' && !quoted {
+			return ' '
+		}
+		return r
+	}
+}
+
 // parseCells returns nil unless every field of line is a cell.
 func parseCells(line string) (cells []cell) {
 	for field := range strings.FieldsFuncSeq(line, isSeparator) {

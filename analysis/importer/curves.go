@@ -27,6 +27,8 @@ type curveReader struct {
 	// columns is nil outside a table. header is the text that it came from, while more of that may follow.
 	columns columns
 	header  string
+	// csv means that commas divide the columns, and so are not decimal marks.
+	csv bool
 	// series is nil before a table's first row. last is the latest row, and lastKey its size.
 	series  *result.Series
 	last    []cell
@@ -80,7 +82,11 @@ func hasNumber(s string) bool {
 }
 
 func (r *curveReader) read(l line) {
-	body := strings.TrimFunc(l.body(), isFiller)
+	body := l.body()
+	if r.csv && !mayOpenTable(l) {
+		body = strings.Map(commaSeparates(), body)
+	}
+	body = strings.TrimFunc(body, isFiller)
 	if strings.Trim(body, "-:| .…") == "" {
 		return
 	}
@@ -105,7 +111,7 @@ func (r *curveReader) read(l line) {
 // head takes in a line that is not a row, and reports whether it belongs to a table.
 func (r *curveReader) head(body string, l line) bool {
 	if p, ok := parseTitle(body); ok {
-		r.preamble, r.columns, r.header, r.series = p, p.implied, "", nil
+		r.preamble, r.columns, r.header, r.series, r.csv = p, p.implied, "", nil, false
 		return true
 	}
 	if r.preamble.note(body) {
@@ -140,7 +146,7 @@ func (r *curveReader) startColumns(line string) bool {
 	if r.series != nil && !slices.Equal(c, r.columns) {
 		r.preamble = preamble{}
 	}
-	r.columns, r.header, r.series = c, line, nil
+	r.columns, r.header, r.series, r.csv = c, line, nil, strings.Contains(line, ",")
 	return true
 }
 

@@ -49,6 +49,8 @@ var forms = []struct{ name, input, want string }{
 	{"settings and NUMA", header + "OMP_NUM_THREADS : 2\n" + rule + "RANK: 0  CPU_SET:    0  68 136; NUMA: 0  Socket: 0\n", "mvapich2 0=0,68,136"},
 	{"columns of 3 run together", header + "RANK:0  CPU_SET:   4132\nRANK:1  CPU_SET:  99100101\n", "mvapich2 0=4,132 1=99-101"},
 	{"columns of 4 run together", header + "RANK: 0  CPU_SET:  9991000\n", "mvapich2 0=999-1000"},
+	{"a program's number below the rows", "RANK:0  CPU_SET: 0\nRANK:1  CPU_SET: 0\n42\n", " 0=0 1=0"},
+	{"wrapped row without a header", "RANK:0  CPU_SET: 0 1 2 3 4 5 6 7 8 9 10\n11\n", " 0=0-11"},
 	{"wrapped row", header + "RANK:0  CPU_SET:   0  1\n  2  3\n" + rule + "7\n", "mvapich2 0=0-3"},
 	{"two hosts", table + header + "RANK:2  CPU_SET:   0\n", "mvapich2 0=0 1=2-3 | mvapich2 2=0"},
 	{"repeated without headers", rows + rows, " 0=0 1=2-3 |  0=0 1=2-3"},

@@ -149,6 +149,7 @@ func (j *job) absorb(later *job) bool {
 			twin.Threads = rank.Threads
 		}
 		if !rank.Sampled {
+			twin.Unbound = twin.Unbound && (twin.CPUs.IsZero() || twin.CPUs.Minus(rank.CPUs).IsZero())
 			twin.CPUs, twin.Origin = rank.CPUs, rank.Origin
 			continue
 		}

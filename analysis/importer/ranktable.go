@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -38,16 +37,21 @@ var (
 	numbersOnly = regexp.MustCompile(`^\d[\d\s]*$`)
 )
 
+// narrowestWrap is the fewest columns at which mail or a terminal breaks a line.
+const narrowestWrap = 36
+
 type rankTableReader struct {
 	file string
 	runs []*result.Run
 	// open is the table that rows are added to, or nil between tables.
 	open *rankTable
 	// adjoining says that the last line with content was part of the open table.
-	adjoining  bool
-	rows       int
-	env        map[string]string
-	byOsubench bool
+	adjoining bool
+	// mayContinue says that numbers below the last row can be the rest of it.
+	mayContinue bool
+	rows        int
+	env         map[string]string
+	byOsubench  bool
 	// masks lets ranks with the same CPUs share one set.
 	masks map[string]topo.CPUSet
 }
@@ -97,6 +101,8 @@ func (r *rankTableReader) readLine(l line) error {
 	r.adjoining = false
 	if l.mentions("CPU_SET") {
 		if row := rankRow.FindStringSubmatch(body); row != nil && strings.Count(body, "CPU_SET") == 1 {
+			// Outside MVAPICH2's rules, a program's own output follows the rows.
+			r.mayContinue = len(l.raw) >= narrowestWrap || r.open != nil && r.open.source.Tool == result.ToolMVAPICH2
 			return r.addRow(row[1], row[2], l.number)
 		}
 	}
@@ -113,7 +119,7 @@ func (r *rankTableReader) readLine(l line) error {
 		r.openTable(result.ToolOsubench, []result.Host{{Allowed: allowed}})
 	case hasRows && strings.Trim(body, "-") == "" && adjoining:
 		r.closeTable()
-	case hasRows && adjoining && numbersOnly.MatchString(body):
+	case hasRows && adjoining && r.mayContinue && numbersOnly.MatchString(body):
 		return r.continueRow(body)
 	case osubenchNote.MatchString(body):
 		r.byOsubench = true
@@ -179,9 +185,6 @@ func (r *rankTableReader) continueRow(list string) error {
 // parseRowCPUs reads a list of at least one CPU, separated by spaces or commas.
 func parseRowCPUs(list string) (topo.CPUSet, error) {
 	fields := strings.Fields(strings.ReplaceAll(list, ",", " "))
-	if len(fields) == 0 {
-		return topo.CPUSet{}, errors.New("the list of CPUs is empty; restore the line or remove it")
-	}
 	// MVAPICH2 pads CPUs to 3 columns (4 from version 2.3) with nothing between
 	// them, so numbers that fill their columns run together: " 99100101".
 	for _, width := range []int{3, 4} {

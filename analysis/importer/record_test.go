@@ -44,6 +44,8 @@ var recordSamples = []struct{ name, input, want string }{
 	{"old Hydra", "process 0 binding: 0 1 0 0\n", "mpich /0=1"},
 	{"Slurm", "cpu_bind_cores=UNK - a, task 3 0 [71]: mask 0x10000000000000001 set\nmem-bind=NONE - a, task 4 1 [72]: mask 0x3\n" +
 		"cpu-bind=MASK - a, task 5 2 [73]: mask 0x2 set FAILED\n", "slurm a/3=0,64 a/5=unbound"},
+	{"bound after Slurm", "cpu-bind=NONE - a, task 0 0 [71]: mask 0xf\ncpu-bind=NONE - a, task 1 1 [72]: mask 0xf\n" +
+		"pid 71's new affinity list: 2\npid 72's current affinity list: 0-3\n", "slurm a/0=2 a/1=0-3unbound"},
 	{"Cray", "cpubind:depth a pid 71 rank 6 0: mask 0xc\n", "cray a/6=2-3"},
 	{"xthi", "Hello from rank 1, thread 0, on a. (core affinity = 0,8)\nHello from rank 1, thread 1, on a. (core affinity = 1-2)\n", "a/1=0-2,8(0,8)(1-2)"},
 	{"xthi by node", "Node 1, rank 2, thread 0, (affinity = 3)\n", "node 1/2=3(3)"},

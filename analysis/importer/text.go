@@ -48,7 +48,7 @@ func readText(name string, r io.Reader, sizeHint int) (text, error) {
 	if strings.Contains(content, "\x1b") {
 		content = colourCode.ReplaceAllLiteralString(content, "")
 	}
-	// Beside line feeds, a lone carriage return is a progress bar and not a line's end.
+	// Beside line feeds, a lone carriage return is a progress bar's and does not count as a line.
 	if !strings.Contains(content, "\n") {
 		content = strings.ReplaceAll(content, "\r", "\n")
 	}
@@ -83,8 +83,11 @@ func (t text) lines() iter.Seq[line] {
 		number := 0
 		for raw := range strings.Lines(t.content) {
 			number++
-			if !yield(line{number, raw}) {
-				return
+			// A progress bar returns the carriage, and the next row is printed over it.
+			for part := range strings.SplitAfterSeq(raw, "\r") {
+				if isEnd := len(part) < len(raw) && strings.Trim(part, "\r\n") == ""; !isEnd && !yield(line{number, part}) {
+					return
+				}
 			}
 		}
 	}
