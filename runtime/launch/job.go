@@ -7,9 +7,11 @@
 package launch
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"example.com/osubench/runtime/internal/shm"
@@ -57,9 +59,21 @@ type Failure struct {
 	Message string
 	// ExitCode is what the launcher should exit with. It is never 0.
 	ExitCode int
+	// printed is the end of Message, if that is an error which the rank has printed itself.
+	printed string
 }
 
 func (f *Failure) Error() string { return f.Message }
+
+// Brief returns the text of an error from a launch for one who has just read the
+// job's standard error: it points to what the failed rank printed, and does not repeat it.
+func Brief(err error) string {
+	f, ok := errors.AsType[*Failure](err)
+	if !ok || f.printed == "" {
+		return err.Error()
+	}
+	return strings.Replace(err.Error(), f.Message, strings.TrimSuffix(f.Message, ": "+f.printed)+" with the error above", 1)
+}
 
 // An Outcome is what is known of a launch, however it ended.
 type Outcome struct {

@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strings"
-	"sync"
 	"syscall"
 	"time"
 )
@@ -22,7 +20,7 @@ type remote struct {
 	cmd           *exec.Cmd
 	stdin, stdout *os.File // our ends
 	lines         *bufio.Reader
-	stderr        lastLines
+	stderr        tail
 	exited        chan struct{}
 	loggedIn      bool
 	link          *link[notice, order]
@@ -87,7 +85,7 @@ func (r *remote) explain(err error) error {
 			err = fmt.Errorf("the connection broke (%w)", err)
 		}
 	}
-	if said := r.stderr.String(); said != "" {
+	if said := r.stderr.lastLines(); said != "" {
 		return fmt.Errorf("%w: %s", err, said)
 	}
 	if !r.loggedIn {
@@ -115,33 +113,4 @@ func (r *remote) close() {
 			patience = leaveTime
 		}
 	}
-}
-
-// lastLines keeps the end of what is written to it.
-type lastLines struct {
-	mutex sync.Mutex
-	text  []byte
-}
-
-func (l *lastLines) Write(text []byte) (int, error) {
-	const kept = 1024
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.text = append(l.text, text...)
-	l.text = l.text[max(0, len(l.text)-kept):]
-	return len(text), nil
-}
-
-func (l *lastLines) forget() {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.text = nil
-}
-
-// String gives two lines as one, since ssh and srun often follow the cause with a summary.
-func (l *lastLines) String() string {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	lines := strings.FieldsFunc(string(l.text), func(r rune) bool { return r == '\n' || r == '\r' })
-	return strings.Join(lines[max(0, len(lines)-2):], "; ")
 }

@@ -36,6 +36,9 @@ type rank struct {
 	exit      *exit // nil until it has exited
 	finalized bool
 	failure   *Failure
+	// reason is why it aborted, and stderr the end of its standard error.
+	reason string
+	stderr tail
 }
 
 // Write sends the rank a PMI reply.
@@ -82,6 +85,7 @@ func (c *Cluster) Run(j *Job) (Outcome, error) {
 	for printed := false; !printed; {
 		printed = s.step(s.printer.done)
 	}
+	s.noteRepetition()
 	outcome, err := s.outcome()
 	return outcome, cmp.Or(s.failure, err, s.printer.err())
 }
@@ -166,6 +170,9 @@ func (s *session) onNotice(h *Host, n notice) {
 	case n.Request != nil:
 		s.server.Answer(n.Request.Rank, string(n.Request.Text), s.ranks[n.Request.Rank])
 	case n.Output != nil:
+		if n.Output.IsStderr {
+			_, _ = s.ranks[n.Output.Rank].stderr.Write(n.Output.Text)
+		}
 		s.printer.queue.put(n.Output)
 	case n.WantsInput:
 		nudge(s.wantsInput)

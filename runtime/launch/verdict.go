@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -39,6 +40,7 @@ type verdict struct {
 
 func (s *session) onEvent(e pmi.Event) {
 	r := s.ranks[e.Rank]
+	r.reason = cmp.Or(r.reason, e.Reason)
 	switch {
 	case e.Kind == pmi.Joined && !s.joined:
 		s.joined = true
@@ -121,6 +123,15 @@ func (r *rank) blame(cause string, code int) *Failure {
 		r.failure.ExitCode = code
 	}
 	return r.failure
+}
+
+// noteRepetition prepares for [Brief], once all output is in.
+func (s *session) noteRepetition() {
+	for _, r := range s.ranks {
+		if f := r.failure; f != nil && strings.HasSuffix(f.Message, ": "+r.reason) && strings.Contains(r.stderr.String(), r.reason) {
+			f.printed = r.reason
+		}
+	}
 }
 
 func (v *verdict) fail(cause error) {

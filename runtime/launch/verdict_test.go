@@ -39,3 +39,17 @@ func TestProcessMappingNamesTheHosts(t *testing.T) {
 		}
 	}
 }
+
+func TestBriefDoesNotRepeatWhatTheRankPrinted(t *testing.T) {
+	for printed, want := range map[string]string{
+		"12:00 out of cheese\n": "rank 0 on a failed with the error above",
+		"something else\n":      "rank 0 on a failed: out of cheese",
+	} {
+		s := newSession(newCluster([]Site{{Name: "a", Ranks: []int{0}}}), &Job{})
+		s.onNotice(s.Hosts[0], notice{Output: &piece{IsStderr: true, Text: []byte(printed)}})
+		s.onNotice(s.Hosts[0], notice{Request: &pmiLine{0, "cmd=abort message=out+of+cheese"}})
+		if s.noteRepetition(); Brief(s.failure) != want || !strings.HasSuffix(s.failure.Error(), "out of cheese") {
+			t.Errorf("got %q from %q, want %q", Brief(s.failure), s.failure, want)
+		}
+	}
+}
