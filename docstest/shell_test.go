@@ -65,7 +65,7 @@ func (c command) judge(status, output string) error {
 }
 
 // scratch makes a folder that passes for a clone. The libraries stay in the
-// checkout, where Go has them cached.
+// checkout, where Go has them cached, and the module's path lets it import the internal ones.
 func scratch(t *testing.T) string {
 	dir := t.TempDir()
 	checkout, err := filepath.Abs("..")
@@ -75,7 +75,7 @@ func scratch(t *testing.T) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.Command("sh", "-c", `go mod init example.com/osubench/scratch && go work init . "$0"`, checkout)
+	cmd := exec.Command("sh", "-c", `go mod init example.com/osubench/cmd/scratch && go work init . "$0"`, checkout)
 	cmd.Dir = dir
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
