@@ -73,7 +73,7 @@ func shadedGrid(m *exhibit.Matrix, paint painter) (lines []string, key string) {
 			case math.IsNaN(cell.Value):
 				line += "  "
 			default:
-				line += " " + string(shades[min(max(int(g.Badness(cell.Value)*float64(len(shades))), 0), len(shades)-1)])
+				line += " " + string(shades[min(int(g.Badness(cell.Value)*float64(len(shades))), len(shades)-1)])
 			}
 		}
 		lines = append(lines, line+" |")

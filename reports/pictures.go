@@ -41,7 +41,8 @@ func namePictures(exhibits []exhibit.Exhibit) links {
 
 // slug joins the first words of a title, in letters that are safe in a file's name and in a link.
 func slug(title string) string {
-	words := safeWord.FindAllString(strings.ToLower(title), 5)
+	title, _, _ = strings.Cut(strings.ReplaceAll(title, ". ", ":"), ":")
+	words := safeWord.FindAllString(strings.ToLower(title), 7)
 	return cmp.Or(strings.Join(words, "-"), "picture")
 }
 

@@ -56,11 +56,13 @@ func TestLongFindingsAreSummarised(t *testing.T) {
 
 func TestMarkdownKeepsNamesAsText(t *testing.T) {
 	for text, want := range map[string]string{
-		"on node-1, twice.":   "on node-1, twice.",
-		"on <img> and @team.": "on `<img>` and `@team`.",
-		"[a](b) www.b.org":    "`[a](b)` `www.b.org`",
-		"a`b":                 "`` a`b ``",
-		"a\n#":                "`a\\n#`",
+		"on node-1, twice.":       "on node-1, twice.",
+		"on <img> and @team.":     "on `<img>` and `@team`.",
+		"[a](b) www.b.org":        "`[a](b)` `www.b.org`",
+		"1.20x (95%: 8-256) MB/s": "1.20x (95%: 8-256) MB/s",
+		"see (a.json), GH-1":      "see (`a.json`), `GH-1`",
+		"a`b":                     "`` a`b ``",
+		"a\n#":                    "`a\\n#`",
 	} {
 		if got := literal(text); got != want {
 			t.Errorf("literal(%q) = %q, want %q", text, got, want)

@@ -40,7 +40,13 @@ func (a Axis) Abridged(length int) Axis {
 	}
 	a.Names = make([]string, len(pieces))
 	for i, p := range pieces {
-		a.Names[i] = strings.Repeat(cut, min(head, 1)) + strings.Join(p[head:len(p)-tail], "") + strings.Repeat(cut, min(tail, 1))
+		a.Names[i] = strings.Join(p[head:len(p)-tail], "")
+		if head > 0 {
+			a.Names[i] = cut + strings.TrimLeft(a.Names[i], "-./ ")
+		}
+		if tail > 0 {
+			a.Names[i] += cut
+		}
 	}
 	return a
 }

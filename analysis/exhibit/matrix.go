@@ -106,8 +106,12 @@ func (g Grid) Between(badness float64) float64 {
 
 // Badness places v on the scale, from 0 for the best to 1 for the worst.
 func (g Grid) Badness(v float64) float64 {
+	badness := (v - g.Best) / (g.Worst - g.Best)
 	if g.log {
-		return math.Log(v/g.Best) / math.Log(g.Worst/g.Best)
+		badness = math.Log(v/g.Best) / math.Log(g.Worst/g.Best)
 	}
-	return (v - g.Best) / (g.Worst - g.Best)
+	if math.IsNaN(badness) {
+		return 0
+	}
+	return min(max(badness, 0), 1)
 }

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -144,6 +145,67 @@ func TestOddCasesDraw(t *testing.T) {
 				save(t, filepath.Join(*gallery, strings.ReplaceAll(name, " ", "-")+".png"), picture)
 			}
 		})
+	}
+}
+
+func TestAnyFiguresDraw(t *testing.T) {
+	figures := []float64{0, 1, math.Nextafter(1, 2), -3, 0.01, 4096, 1e18, 1e18 + 256, 1e99, 1e-320, math.MaxFloat64, math.Inf(-1), math.NaN()}
+	units := []exhibit.Unit{exhibit.Count, exhibit.Bytes, exhibit.Seconds, exhibit.MegabytesPerSecond}
+	random := rand.New(rand.NewPCG(3, 4))
+	figure := func() float64 { return figures[random.IntN(len(figures))] }
+	axis := func() exhibit.Axis {
+		return exhibit.Axis{Unit: units[random.IntN(len(units))], Log: random.IntN(2) == 0}
+	}
+	for range 5000 {
+		values := []float64{figure(), figure()}
+		s := newScale(axis(), values)
+		s.layOut(plotWidth, true)
+		for _, v := range values {
+			if at := s.position(v); drawable(v) && !(s.from <= at && at <= s.to && s.from < s.to) {
+				t.Fatalf("%v is not on the scale of %v: %+v", v, values, s)
+			}
+		}
+	}
+	exhibits := []exhibit.Exhibit{&exhibit.Lines{}, &exhibit.Lines{Panels: make([]exhibit.Panel, 2)}, &exhibit.Matrix{}, &exhibit.Histogram{}, &exhibit.Seats{}}
+	for range 15 {
+		series := exhibit.Series{Points: []exhibit.Point{{X: figure(), Y: figure(), Low: figure(), High: figure()}, {X: figure(), Y: figure()}}}
+		marks := []exhibit.Mark{{At: figure(), Label: "mark"}}
+		exhibits = append(exhibits,
+			&exhibit.Lines{X: axis(), Marks: marks, Panels: []exhibit.Panel{{Y: axis(), Series: []exhibit.Series{series}, Levels: marks}}},
+			&exhibit.Histogram{X: axis(), Values: []float64{figure(), figure()}, Marks: marks},
+			&exhibit.Matrix{Value: axis(), Cells: [][]float64{{figure(), figure()}, {}}, Flagged: [][2]int{{5, 0}}})
+	}
+	for _, e := range exhibits {
+		e.Head().Title = "Title"
+		if count(Draw(e), ink) == 0 {
+			t.Errorf("nothing is drawn of %+v", e)
+		}
+	}
+}
+
+func TestSizesReadAsBytesAndZeroHasAPlace(t *testing.T) {
+	s := newScale(sizeAxis, []float64{0, 1, 1 << 20})
+	s.layOut(plotWidth, true)
+	var labels []string
+	for _, tick := range s.ticks {
+		labels = append(labels, tick.Label)
+	}
+	if got, want := strings.Join(labels, ","), "0 B,1 B,4 B,16 B,64 B,256 B,1 KiB,4 KiB,16 KiB,64 KiB,256 KiB,1 MiB"; got != want {
+		t.Errorf("the ticks are %s, want %s", got, want)
+	}
+}
+
+func TestThinningKeepsExtremesAndFlags(t *testing.T) {
+	series := exhibit.Series{Points: make([]exhibit.Point, 100_000)}
+	for i := range series.Points {
+		series.Points[i] = exhibit.Point{X: float64(i), Y: float64(10 + i%7)}
+	}
+	series.Points[501].Y, series.Points[502].Y, series.Points[503].Flagged = 99, 1, true
+	kept := thin(series, newScale(exhibit.Axis{}, []float64{0, 100_000}))
+	for _, p := range series.Points[501:504] {
+		if !slices.Contains(kept, p) || len(kept) > 1500 {
+			t.Errorf("%d points are kept, and %+v should be among a few", len(kept), p)
+		}
 	}
 }
 

@@ -54,11 +54,13 @@ func newScale(axis exhibit.Axis, values []float64) *scale {
 	switch {
 	case len(s.Names) > 0:
 		pad = max(pad/2, 0.5)
-	case s.whole && s.Unit == exhibit.Count && !s.Log && pad > 0:
+	case s.whole && s.Unit == exhibit.Count && !s.Log && pad > 1e-6*math.Abs(s.to):
 		pad = max(pad, 0.25)
-	case pad > 1e-6*math.Abs(s.to):
 	case s.Log:
-		pad = 1
+		if pad < 1e-6 {
+			pad = 1
+		}
+	case pad > 1e-6*math.Abs(s.to):
 	case s.to == 0:
 		s.to, pad = 1, 0.04
 	default:

@@ -31,7 +31,7 @@ var (
 
 // shade returns the colour of a fraction of the viridis scale.
 func shade(fraction float64) color.NRGBA {
-	at := min(max(fraction, 0), 1) * float64(len(viridis)-1)
+	at := fraction * float64(len(viridis)-1)
 	i := min(int(at), len(viridis)-2)
 	return blend(rgb(viridis[i]), rgb(viridis[i+1]), at-float64(i))
 }
