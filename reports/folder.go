@@ -39,7 +39,7 @@ func isOwn(path string) bool {
 	if err != nil {
 		return false
 	}
-	defer f.Close()
+	defer func() { _ = f.Close() }()
 	return slices.ContainsFunc([]int64{0, max(0, info.Size()-stampReach)}, func(offset int64) bool {
 		text, _ := io.ReadAll(io.NewSectionReader(f, offset, stampReach))
 		return bytes.Contains(text, []byte(stamp(info.Name())))
@@ -102,7 +102,7 @@ func WriteFolder(dir string, r *analysis.Report) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(stage)
+	defer func() { _ = os.RemoveAll(stage) }()
 	for _, f := range files {
 		if err := checkReplaceable(filepath.Join(dir, f.name)); err != nil {
 			return err

@@ -1,5 +1,6 @@
 // Package reports writes an [analysis.Report] for a terminal, as markdown or as
-// JSON. The forms for people shorten what is very long; JSON is complete.
+// JSON, or into a folder with pictures. The forms for people shorten what is very
+// long; JSON is complete.
 package reports
 
 import (

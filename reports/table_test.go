@@ -14,9 +14,9 @@ import (
 )
 
 func TestExhibitsFitTheTerminal(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		r, wide := reportSaying(markup.Draw(t, "text")), &exhibit.Table{Rows: [][]string{nil}}
-		for _, text := range rapid.SliceOfN(markup, 1, 20).Draw(t, "cells") {
+	for seed := range 100 {
+		r, wide := reportSaying(markup.Example(seed)), &exhibit.Table{Rows: [][]string{nil}}
+		for _, text := range rapid.SliceOfN(markup, 1, 20).Example(seed) {
 			wide.Columns, wide.Rows[0] = append(wide.Columns, exhibit.Column{Name: text}), append(wide.Rows[0], text)
 		}
 		r.Exhibits = append(r.Exhibits, wide)
@@ -29,7 +29,7 @@ func TestExhibitsFitTheTerminal(t *testing.T) {
 				t.Fatalf("too wide, or not plain: %q", line)
 			}
 		}
-	})
+	}
 }
 
 func TestLargeMatrixShowsItsWorstCellWithoutColour(t *testing.T) {

@@ -224,7 +224,7 @@ func save(t *testing.T, path string, picture image.Image) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer f.Close()
+	defer func() { _ = f.Close() }()
 	if err := png.Encode(f, picture); err != nil {
 		t.Fatal(err)
 	}
