@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -27,8 +28,13 @@ type file struct {
 // stamp is written into each file of a report. It has the file's name, so a renamed copy is the user's.
 func stamp(name string) string { return "Written by diagnose as " + name + "." }
 
-// stampReach is how near to the start or end of a file its stamp is.
+// stampReach is how near to the start of a picture or of JSON its stamp is.
 const stampReach = 256
+
+// footer ends the markdown. People add notes to that, and the checksum then shows that it has become theirs.
+func footer(text []byte) string {
+	return fmt.Sprintf("\n<!-- %s Checksum %08x -->\n", stamp(MarkdownName), crc32.ChecksumIEEE(text))
+}
 
 func isOwn(path string) bool {
 	info, err := os.Lstat(path)
@@ -40,10 +46,13 @@ func isOwn(path string) bool {
 		return false
 	}
 	defer func() { _ = f.Close() }()
-	return slices.ContainsFunc([]int64{0, max(0, info.Size()-stampReach)}, func(offset int64) bool {
-		text, _ := io.ReadAll(io.NewSectionReader(f, offset, stampReach))
-		return bytes.Contains(text, []byte(stamp(info.Name())))
-	})
+	if info.Name() != MarkdownName {
+		start, _ := io.ReadAll(io.LimitReader(f, stampReach))
+		return bytes.Contains(start, []byte(stamp(info.Name())))
+	}
+	text, _ := io.ReadAll(io.LimitReader(f, 2*maxMarkdown))
+	end := max(0, len(text)-len(footer(nil)))
+	return string(text[end:]) == footer(text[:end])
 }
 
 func checkReplaceable(path string) error {
@@ -52,7 +61,7 @@ func checkReplaceable(path string) error {
 	} else if err != nil {
 		return err
 	}
-	return fmt.Errorf("%s is not from an earlier report, and would be overwritten; move it, or name another folder", path)
+	return fmt.Errorf("%s is not from an earlier report, or was edited, and would be overwritten; move it, or name another folder", path)
 }
 
 // CheckFolder finds out, changing nothing, whether [WriteFolder] would be refused.
@@ -142,6 +151,6 @@ func render(r *analysis.Report) ([]file, error) {
 		Origin string `json:"origin"`
 		*analysis.Report
 	}{stamp(jsonName), r}, "", "  ")
-	text := markdown(r, links) + "\n<!-- " + stamp(MarkdownName) + " -->\n"
-	return append(files, file{jsonName, append(data, '\n')}, file{MarkdownName, []byte(text)}), err
+	text := []byte(markdown(r, links))
+	return append(files, file{jsonName, append(data, '\n')}, file{MarkdownName, append(text, footer(text)...)}), err
 }

@@ -73,6 +73,14 @@ func TestOnlyAnEarlierReportIsReplaced(t *testing.T) {
 	}
 }
 
+func TestAReportWithNotesAddedIsKept(t *testing.T) {
+	dir := t.TempDir()
+	put(t, dir, MarkdownName, "My notes.\n"+write(t, dir, &analysis.Report{})[MarkdownName])
+	if err := WriteFolder(dir, &analysis.Report{}); err == nil || !strings.HasPrefix(contents(t, dir)[MarkdownName], "My notes.") {
+		t.Errorf("the notes are lost, or writing gave no error: %v", err)
+	}
+}
+
 func TestAUsersFileStopsTheReportAndNothingChanges(t *testing.T) {
 	for _, name := range []string{MarkdownName, jsonName, "report-02-new.png"} {
 		dir := t.TempDir()
