@@ -209,6 +209,17 @@ func TestThinningKeepsExtremesAndFlags(t *testing.T) {
 	}
 }
 
+func TestThinnedScatterKeepsItsMiddle(t *testing.T) {
+	series := exhibit.Series{Scattered: true}
+	for i := range 100_000 {
+		series.Points = append(series.Points, exhibit.Point{X: float64(i), Y: float64(i % 7)})
+	}
+	kept := thin(series, newScale(exhibit.Axis{}, []float64{0, 100_000}))
+	if len(kept) > 12_000 || !slices.ContainsFunc(kept, func(p exhibit.Point) bool { return p.Y == 3 }) {
+		t.Errorf("the %d points kept are too many, or only extremes", len(kept))
+	}
+}
+
 func area(r image.Rectangle) int { return r.Dx() * r.Dy() }
 
 func countIn(picture image.Image, r image.Rectangle) (n int) {

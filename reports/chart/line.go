@@ -34,16 +34,16 @@ func newLine(series exhibit.Series, index int, x *scale) line {
 
 // thin drops what cannot be drawn. Of a long series it keeps, in each narrow
 // column of the plot, the lowest and the highest point and the highest that is flagged.
-// Scattered points cost less and show density, so more of them are left alone.
+// Scattered points also keep an even sample, since the extremes alone would look like two bands.
 func thin(series exhibit.Series, x *scale) (kept []exhibit.Point) {
-	const columns = 500
+	const columns, sampled = 500, 20
 	points := slices.DeleteFunc(slices.Clone(series.Points), func(p exhibit.Point) bool { return !drawable(p.X) || !drawable(p.Y) })
 	for i, p := range points {
 		if !drawable(p.Low) || !drawable(p.High) {
 			points[i].Low, points[i].High = 0, 0
 		}
 	}
-	if len(points) <= 3*columns || series.Scattered && len(points) <= 30*columns {
+	if len(points) <= 3*columns {
 		return points
 	}
 	column := func(p exhibit.Point) int { return int(columns * (x.position(p.X) - x.from) / (x.to - x.from)) }
@@ -64,6 +64,9 @@ func thin(series exhibit.Series, x *scale) (kept []exhibit.Point) {
 		chosen := []int{low, high}
 		if flagged >= 0 {
 			chosen = append(chosen, flagged)
+		}
+		for i := 0; series.Scattered && i < n; i += (n + sampled - 1) / sampled {
+			chosen = append(chosen, i)
 		}
 		slices.Sort(chosen)
 		for _, i := range slices.Compact(chosen) {

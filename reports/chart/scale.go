@@ -114,7 +114,8 @@ func (s *scale) layOut(length vg.Length, horizontal bool) {
 	s.label = fit(style, s.label, length+labelRoom)
 	across := func(t plot.Tick) vg.Length { return tickStyle().Width(t.Label) + 7 }
 	along := func(plot.Tick) vg.Length { return 21 }
-	if len(s.Names) > 0 {
+	// Names stand close only if that lets all of them show.
+	if len(s.Names) > 0 && vg.Length(s.to-s.from)*13 <= length {
 		along = func(plot.Tick) vg.Length { return 13 }
 	}
 	s.ticks = s.densest(length, along)
