@@ -100,6 +100,8 @@ func (s *study) annotate(x *suspect) {
 		}
 		if len(x.Changes) > 0 {
 			f.Fix = capital(strings.Join(x.Changes, ", and ")) + "."
+		} else if f.ID == "oversubscribed" { // the host had CPUs enough
+			f.Fix = "Remove what confines the launcher to so few CPUs, such as a wrapper that sets its affinity."
 		}
 	case analysis.OutcomeCleared:
 		// Of two remedies for a finding, one that fails does not clear it.
@@ -138,7 +140,7 @@ func (x *suspect) sentence() string {
 	return fmt.Sprintf("Undecided whether %s helps: %s.", lower(x.remedy.action), x.Reason)
 }
 
-// verdict gives the proofs with their fixes, and then what became of the other suspects.
+// verdict gives the proofs with their fixes, or else what became of the suspects.
 func (s *study) verdict(first *trial) string {
 	var proofs, fixes, others []string
 	for _, x := range s.suspects {
@@ -168,9 +170,8 @@ func (s *study) verdict(first *trial) string {
 		return "Nothing was proven. " + firstSentence(s.report.Findings[x.finding].Summary) + " " + x.sentence()
 	case len(proofs) == 0:
 		return "Nothing was proven. Suspects: " + strings.Join(others, ", ") + "."
-	case len(others) > 0:
-		proofs = append(proofs, "Other suspects: "+strings.Join(others, ", ")+".")
 	}
+	// A fix ends the text, since it may end in something to copy.
 	return strings.Join(proofs, " ") + " Fix: " + strings.Join(fixes, " Also ")
 }
 

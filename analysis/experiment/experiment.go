@@ -211,11 +211,13 @@ func (s *study) try(ctx context.Context, x *suspect, others []*suspect) (*trial,
 // limitWithFault is how long a run with a fault needs to show enough: some rows, or that it is several times slower.
 func (s *study) limitWithFault(first, cured *trial) time.Duration {
 	const several = 3
-	enough := max(several*cured.Wall, 2*first.firstRow)
+	enough := several * cured.Wall
 	switch {
-	case first.firstRow == 0 && !first.Stopped:
+	case first.firstRow > 0:
+		enough = max(cured.Wall, several*first.firstRow)
+	case !first.Stopped:
 		return s.Budget / runShare
-	case first.firstRow == 0 && cured.firstRow > 0:
+	case cured.firstRow > 0:
 		enough = several * cured.firstRow
 	}
 	return min(max(enough, s.Budget/shortShare), s.Budget/runShare)

@@ -94,11 +94,19 @@ func pingpong() {
 		if err != nil {
 			return err
 		}
-		if err := exchange(world, time.Second/2); err != nil {
+		if len(os.Args) > 2 {
+			best, err := exchange(world, rest, 1)
+			if world.Rank() == 0 {
+				fmt.Printf("# OSU MPI Latency Test\n# Size Latency (us)\n1 %.3f\n", best.Seconds()*1e6)
+			}
+			return err
+		}
+		if _, err := exchange(world, time.Second/2, 1<<16); err != nil {
 			return err
 		}
 		fmt.Println(os.Getpid())
-		return exchange(world, rest)
+		_, err = exchange(world, rest, 1<<16)
+		return err
 	})
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -106,17 +114,19 @@ func pingpong() {
 	}
 }
 
-func exchange(world *mpi.Comm, duration time.Duration) error {
-	message := make([]byte, 1<<16)
+func exchange(world *mpi.Comm, duration time.Duration, size int) (best time.Duration, err error) {
+	message, best := make([]byte, size), time.Hour
 	for end := time.Now().Add(duration); message[0] == 0; {
-		if world.Rank() == 0 && time.Now().After(end) {
+		start := time.Now()
+		if world.Rank() == 0 && start.After(end) {
 			message[0] = 1
 		}
 		for root := range 2 {
 			if err := mpi.Bcast(world, message, root); err != nil {
-				return err
+				return 0, err
 			}
 		}
+		best = min(best, time.Since(start)/2)
 	}
-	return nil
+	return best, nil
 }
