@@ -11,8 +11,22 @@ import (
 	"example.com/osubench/runtime/launch"
 )
 
-// connect readies the hosts for a program, or for this one if that is empty, whose ranks need so many bytes each.
+// connect is reach, and warns the first time if the hosts have too few CPUs.
 func (r *Runner) connect(program string, memory int) (*launch.Cluster, error) {
+	isFirst := r.signals == nil
+	cluster, err := r.reach(program, memory)
+	if err == nil && isFirst {
+		var loads []Load
+		for _, h := range cluster.Hosts {
+			loads = append(loads, Load{Site: h.Site, CPUs: h.Machine.Allowed.Len()})
+		}
+		WarnIfOversubscribed(r.Stderr, loads, r.Request.Threads)
+	}
+	return cluster, err
+}
+
+// reach readies the hosts for a program, or for this one if that is empty, whose ranks need so many bytes each.
+func (r *Runner) reach(program string, memory int) (*launch.Cluster, error) {
 	if err := cmp.Or(checkWritable(r.ResultFile), checkWritable(r.collectedFile()), checkWritable(r.TraceFile)); err != nil {
 		return nil, err
 	}
@@ -29,19 +43,14 @@ func (r *Runner) connect(program string, memory int) (*launch.Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	var loads []Load
 	for _, h := range cluster.Hosts {
 		if err := checkMemory(h, memory); err != nil {
 			cluster.Close()
 			return nil, err
 		}
-		loads = append(loads, Load{Site: h.Site, CPUs: h.Machine.Allowed.Len()})
 		if isFirst || !slices.ContainsFunc(r.run.Hosts, func(known result.Host) bool { return known.Name == h.Machine.Name }) {
 			r.run.Hosts = append(r.run.Hosts, hostRecord(h.Machine))
 		}
-	}
-	if isFirst {
-		WarnIfOversubscribed(r.Stderr, loads, r.Request.Threads)
 	}
 	return cluster, nil
 }

@@ -45,11 +45,16 @@ func (f *flags) options(cmd *cobra.Command) (analysis.Options, error) {
 
 // check gathers the evidence that args name, runs detectors on it and writes the report.
 func check(cmd *cobra.Command, f *flags, args []string, detectors []analysis.Detector) error {
+	return checkFrom(cmd, f, detectors, func() (*evidence, error) { return collect(cmd, f, args, detectors) })
+}
+
+// checkFrom is check on any evidence. There is none if another process is to report.
+func checkFrom(cmd *cobra.Command, f *flags, detectors []analysis.Detector, gather func() (*evidence, error)) error {
 	options, err := f.options(cmd)
 	if err != nil {
 		return err
 	}
-	found, err := collect(cmd, f, args, detectors)
+	found, err := gather()
 	if err != nil || found == nil {
 		return err
 	}

@@ -4,16 +4,22 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"example.com/osubench/analysis"
 	"example.com/osubench/analysis/importer"
 	"example.com/osubench/analysis/observe"
 	"example.com/osubench/benchmarks/result"
+	"example.com/osubench/benchmarks/runner"
+	"example.com/osubench/cmd/internal/launchflags"
 	"example.com/osubench/reports"
+	"example.com/osubench/runtime/launch"
 )
 
 const (
@@ -26,13 +32,43 @@ var errProblems = errors.New("problems found")
 
 func main() {
 	observe.ServeAttachProbe()
-	switch err := newRootCommand().Execute(); {
+	switch err := dispatch(os.Args[1:]); {
 	case errors.Is(err, errProblems):
 		os.Exit(exitProblems)
+	case errors.Is(err, runner.ErrReported):
+		os.Exit(exitUsage)
 	case err != nil:
 		fmt.Fprintln(os.Stderr, "diagnose:", reports.Plain(err.Error()))
 		os.Exit(exitUsage)
 	}
+}
+
+// dispatch serves diagnose network as an agent on other hosts too.
+func dispatch(args []string) error {
+	if slices.Equal(args, []string{launch.AgentArgument}) {
+		return launch.ServeAgent()
+	}
+	root := newRootCommand()
+	if cmd, _, _ := root.Find(args); cmd == root || cmd.Name() == networkName {
+		args = launchflags.GNUStyle(args, root)
+	}
+	root.SetArgs(args)
+	return root.Execute()
+}
+
+// explainFlagError looks for the cause in the command before the flag.
+func explainFlagError(cmd *cobra.Command, err error) error {
+	if errCommand := checkNotMistyped(cmd, cmd.Flags().Arg(0)); errCommand != nil && cmd.Flags().NArg() > 0 {
+		return errCommand
+	}
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		for _, other := range cmd.Commands() {
+			if other.Flags().Lookup(unknown.GetSpecifiedName()) != nil {
+				return fmt.Errorf("%w; it is for %s", err, other.CommandPath())
+			}
+		}
+	}
+	return fmt.Errorf("%w; type %s --help for the flags", err, cmd.CommandPath())
 }
 
 func newRootCommand() *cobra.Command {
@@ -46,11 +82,9 @@ func newRootCommand() *cobra.Command {
   MV2_SHOW_CPU_BINDING=1 mpiexec -ppn 28 ./app 2>&1 | diagnose -`
 	root.Version = result.BuildVersion()
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.CompletionOptions.DisableDefaultCmd = true
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; type %s --help for the flags", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(explainFlagError)
 	f.register(root)
+	cobra.CheckErr(root.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(slices.Sorted(maps.Keys(writers)), cobra.ShellCompDirectiveNoFileComp)))
 
 	binding := newCheckCommand(&f, "binding", "Find ranks that share a CPU, and the CPUs left idle", analysis.Binding.Detectors())
 	binding.Example = `  diagnose binding job.log --topology host.xml
@@ -81,17 +115,19 @@ const sourcesHelp = `Sources:
                 under srun or mpiexec, the copies report together as a job's ranks`
 
 func newCheckCommand(f *flags, name, short string, detectors []analysis.Detector) *cobra.Command {
-	var long strings.Builder
-	fmt.Fprintf(&long, "%s.\n\n%s\n\nFormats recognised:\n  %s\n\nChecks:\n", short, sourcesHelp, strings.Join(importer.Formats(), "\n  "))
-	for _, d := range detectors {
-		fmt.Fprintf(&long, "  %-20s%s\n", d.Name, d.Doc)
-	}
-	long.WriteString("\nExits 0 with nothing at warning or above, 1 with such a finding, and 2 on bad usage or input.")
 	return &cobra.Command{
 		Use:   name + " [flags] [FILE... | - | --pid N | -- COMMAND]",
 		Short: short,
-		Long:  long.String(),
+		Long:  fmt.Sprintf("%s.\n\n%s\n\nFormats recognised:\n  %s\n\n%s", short, sourcesHelp, strings.Join(importer.Formats(), "\n  "), checksHelp(detectors)),
 		Args:  cobra.ArbitraryArgs,
 		RunE:  func(cmd *cobra.Command, args []string) error { return check(cmd, f, args, detectors) },
 	}
+}
+
+func checksHelp(detectors []analysis.Detector) string {
+	help := "Checks:\n"
+	for _, d := range detectors {
+		help += fmt.Sprintf("  %-20s%s\n", d.Name, d.Doc)
+	}
+	return help + "\nExits 0 with nothing at warning or above, 1 with such a finding, and 2 on bad usage or input."
 }

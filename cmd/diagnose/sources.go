@@ -25,6 +25,14 @@ type evidence struct {
 	noJob bool
 }
 
+// with adds a run to evidence, which may be nil.
+func (e *evidence) with(run *result.Run) *evidence {
+	if e != nil {
+		e.runs = append(e.runs, run)
+	}
+	return e
+}
+
 // collect gathers evidence from the source that the command line names.
 // It returns nil in those copies under a launcher that leave the report to another.
 func collect(cmd *cobra.Command, f *flags, args []string, detectors []analysis.Detector) (*evidence, error) {
@@ -103,12 +111,19 @@ func readFile(cmd *cobra.Command, name string) ([]*result.Run, error) {
 	if name == "-" {
 		return importer.Read("stdin", os.Stdin)
 	}
-	// The root takes files, so cobra cannot tell a mistyped command from one.
+	if err := checkNotMistyped(cmd, name); err != nil {
+		return nil, err
+	}
+	return importer.ReadFile(name)
+}
+
+// checkNotMistyped is needed because the root takes files, so cobra cannot tell a mistyped command from one.
+func checkNotMistyped(cmd *cobra.Command, name string) error {
 	cmd.SuggestionsMinimumDistance = 2
 	if _, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) {
 		if near := cmd.SuggestionsFor(name); len(near) > 0 {
-			return nil, fmt.Errorf("%s: no such file or command; type diagnose %s FILE", name, near[0])
+			return fmt.Errorf("%s: no such file or command; did you mean diagnose %s?", name, near[0])
 		}
 	}
-	return importer.ReadFile(name)
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -104,6 +105,22 @@ func (f *Flags) FindHosts() ([]hostfile.Host, error) {
 		}
 	}
 	return hosts, err
+}
+
+// PlaceOnePerNode gives one rank to each host or emulated node that the job would use, and returns their number.
+func (f *Flags) PlaceOnePerNode() (int, error) {
+	if err := f.Place(FillSlots); err != nil {
+		return 0, err
+	}
+	r := &f.Runner
+	if r.Request.Ranks = len(r.Sites); f.emulatedNodes > 0 {
+		r.Request.Ranks, r.Sites = f.emulatedNodes, nil
+		r.Env = append(r.Env, mpi.EnvEmulateNodes+"="+strconv.Itoa(f.emulatedNodes))
+	}
+	for i := range r.Sites {
+		r.Sites[i].Ranks = []int{i}
+	}
+	return r.Request.Ranks, nil
 }
 
 // Place deals the ranks to their hosts.

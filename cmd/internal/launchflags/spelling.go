@@ -25,6 +25,7 @@ func GNUStyle(args []string, root *cobra.Command) (rewritten []string) {
 			}
 			if found, _, _ := root.Find([]string{arg}); cmd == root && found != root {
 				cmd, flags = found, found.Flags()
+				flags.AddFlagSet(found.InheritedFlags())
 			}
 			rewritten = append(rewritten, arg)
 			continue
