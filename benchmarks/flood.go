@@ -1,6 +1,8 @@
 package benchmarks
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
 	"example.com/osubench/benchmarks/result"
@@ -10,7 +12,7 @@ import (
 // flood shows what a sender sees of a slow receiver: sends return at once until
 // a buffer fills, and then at the receiver's pace. Rank 0 receives from all others.
 var flood = &Benchmark{
-	Name: "flood", Summary: "Rate over time of small sends to a slow receiver",
+	Name: result.Flood, Summary: "Rate over time of small sends to a slow receiver",
 	Options: Flooding, title: "Flood",
 	family: &family{unit: result.MessagesPerSecond, ranks: twoOrMore, columns: floodColumns},
 	run:    runFlood,
@@ -48,12 +50,16 @@ func runFlood(s *session) error {
 	if err != nil {
 		return err
 	}
+	row := result.Point{Bytes: s.MessageSize}
+	s.noteRoute(&row, before, s.world.Counters())
 	bySender, err := s.gatherFigures(seconds...)
 	if err != nil {
 		return err
 	}
-	row := result.Point{Bytes: s.MessageSize}
-	if s.noteRoute(&row, before, s.world.Counters()); s.Validate {
+	if row.Protocol, err = s.firstSendersProtocol(row.Protocol); err != nil {
+		return err
+	}
+	if s.Validate {
 		if row.Validation, err = s.verdict(valid); err != nil {
 			return err
 		}
@@ -61,7 +67,7 @@ func runFlood(s *session) error {
 	var sent, elapsed float64
 	for i, mark := range marks {
 		point, end := row, mean(bySender[i][1:])
-		point.Figures = map[string]float64{"messages": float64(mark), "seconds": end}
+		point.Figures = map[string]float64{result.FloodMessages: float64(mark), result.FloodSeconds: end}
 		if s.rank == 0 {
 			point.Value = (float64(mark) - sent) / (end - elapsed)
 		}
@@ -71,6 +77,13 @@ func runFlood(s *session) error {
 		sent, elapsed = float64(mark), end
 	}
 	return nil
+}
+
+// firstSendersProtocol returns that of rank 1, since rank 0 sends nothing.
+func (s *session) firstSendersProtocol(own string) (string, error) {
+	name := fmt.Appendf(nil, "%-16.16s", own)
+	err := mpi.Bcast(s.world, name, 1)
+	return strings.TrimSpace(string(name)), err
 }
 
 func (s *session) sendFlood(message []byte, marks []int, seconds []float64) error {

@@ -12,6 +12,9 @@ import (
 	"example.com/osubench/runtime/topo"
 )
 
+// EnvProfile is set to have osubench trace the jobs that it starts, so that their ranks have a [Rank.Profile].
+const EnvProfile = "OSUBENCH_PROFILE"
+
 // A Run is one job, launched once or several times.
 type Run struct {
 	Source    Source    `json:"source"`
@@ -120,7 +123,9 @@ type Rank struct {
 	// SingleCopy is "cma", or the reason why cross-memory attach was not usable.
 	SingleCopy string            `json:"single_copy,omitempty"`
 	Counters   timeline.Counters `json:"counters,omitzero"`
-	Origin     Origin            `json:"origin,omitzero"`
+	// Profile is set if the rank's calls were traced.
+	Profile *timeline.Profile `json:"profile,omitempty"`
+	Origin  Origin            `json:"origin,omitzero"`
 }
 
 // Origin is the place in a text that an imported value came from.
@@ -132,6 +137,7 @@ type Origin struct {
 // NewRank takes in what a rank of our runtime says about itself.
 func NewRank(r timeline.Report) Rank {
 	rank := Rank{Rank: r.Rank, Host: r.Host, Transports: r.Transports, PID: r.PID, CPUs: r.CPUs, SingleCopy: r.SingleCopy, Counters: r.Counters}
+	rank.Profile = r.Profile
 	if r.SingleCopy != "" { // only the rank's own report has that, and a node
 		rank.Node = &r.Node
 	}

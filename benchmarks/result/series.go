@@ -35,6 +35,13 @@ type Params struct {
 // DeviceBuffers is the [Params.Buffers] of an imported table whose messages were in a GPU's memory.
 const DeviceBuffers = "device"
 
+// Flood is the benchmark whose rows have the figures FloodMessages, sent by each sender so far, and FloodSeconds, the time taken.
+const (
+	Flood         = "flood"
+	FloodMessages = "messages"
+	FloodSeconds  = "seconds"
+)
+
 // The outcomes of checking the data that was received.
 const (
 	Pass = "pass"

@@ -88,7 +88,7 @@ func (r *Runner) complete(job launch.Job) launch.Job {
 func (r *Runner) repeat(cluster *launch.Cluster, job launch.Job, prepare func(*launch.Job, *result.Launch)) (err error) {
 	job = r.complete(job)
 	env, folder := job.Env, source(r.Env).Env[checkpoint.EnvFolder]
-	if r.TraceFile != "" {
+	if r.TraceFile != "" || os.Getenv(result.EnvProfile) != "" {
 		job.Reporting = launch.Trace
 	}
 	if r.ShowBinding {

@@ -30,7 +30,7 @@ func (c *Comm) Report() timeline.Report {
 	defer c.engine.Unlock()
 	report.SingleCopy = c.job.singleCopy
 	if c.job.recorder != nil {
-		report.Trace = c.job.recorder.Trace()
+		report.Profile, report.Trace = c.job.recorder.Profile(), c.job.recorder.Trace()
 	}
 	return report
 }

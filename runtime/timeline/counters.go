@@ -29,6 +29,8 @@ type Counters struct {
 	// Blocked is the time spent waiting, summed over goroutines. A wait's first
 	// microsecond or two is not counted: reading the clock would slow short messages.
 	Blocked time.Duration `json:"blocked_ns,omitempty"`
+	// Elapsed is the age of the process.
+	Elapsed time.Duration `json:"elapsed_ns,omitempty"`
 }
 
 // Peer counts the traffic between a rank and one other.
@@ -52,4 +54,19 @@ type Peer struct {
 	// FirstNoCredit is the number of the first that found no credit, and NoCreditMessages how many did.
 	FirstNoCredit    int64 `json:"first_no_credit,omitempty"`
 	NoCreditMessages int64 `json:"no_credit_messages,omitempty"`
+	// ChannelHold and CreditHold are what came of those messages.
+	ChannelHold Hold `json:"channel_hold,omitzero"`
+	CreditHold  Hold `json:"credit_hold,omitzero"`
+}
+
+// A Hold is the effect of a full buffer on the messages to one peer. Its times are ages of the process.
+type Hold struct {
+	// FirstAt is when the buffer first filled, and LastAt when message LastMessage found it full.
+	FirstAt     time.Duration `json:"first_at_ns"`
+	LastAt      time.Duration `json:"last_at_ns"`
+	LastMessage int64         `json:"last_message"`
+	// Blocked is the part of [Peer.Blocked] that can only have been for room in the buffer.
+	Blocked time.Duration `json:"blocked_ns"`
+	// Capacity is in messages like the first that did not fit. Only the credit's is known.
+	Capacity int64 `json:"capacity,omitempty"`
 }

@@ -28,6 +28,9 @@ type traceArgs struct {
 	Bytes int64  `json:"bytes,omitempty"`
 }
 
+// ReportsKey is the member of a trace file that lists the ranks' reports, without their events. Viewers pass over it.
+const ReportsKey = "osubenchRanks"
+
 // WriteTrace writes the ranks' traces as JSON that Perfetto and chrome://tracing open, a process for each rank.
 func WriteTrace(w io.Writer, reports []Report) error {
 	reports = slices.DeleteFunc(slices.Clone(reports), func(r Report) bool { return r.Trace == nil })
@@ -46,10 +49,13 @@ func WriteTrace(w io.Writer, reports []Report) error {
 		separator = ","
 	}
 	_, _ = out.WriteString(`{"displayTimeUnit":"ns","traceEvents":[` + "\n")
-	for _, r := range reports {
+	for i, r := range reports {
 		emitRank(emit, r, origin)
+		reports[i].Trace = nil
 	}
-	_, _ = out.WriteString("]}\n")
+	_, _ = fmt.Fprintf(out, "],%q:", ReportsKey)
+	_ = encoder.Encode(reports)
+	_, _ = out.WriteString("}\n")
 	return out.Flush()
 }
 

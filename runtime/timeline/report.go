@@ -16,5 +16,6 @@ type Report struct {
 	// SingleCopy is "cma", or why cross-memory attach to the next rank does not work.
 	SingleCopy string   `json:"single_copy,omitempty"`
 	Counters   Counters `json:"counters"`
+	Profile    *Profile `json:"profile,omitempty"`
 	Trace      *Trace   `json:"trace,omitempty"`
 }

@@ -25,16 +25,17 @@ type Trace struct {
 	Events  []Event `json:"events"`
 }
 
-// A Recorder keeps the latest events in a fixed amount of memory.
+// A Recorder keeps the latest events in a fixed amount of memory, and a profile of them all.
 type Recorder struct {
-	start  time.Time
-	events []Event
-	total  int
+	start    time.Time
+	events   []Event
+	total    int
+	profiler profiler
 }
 
 // NewRecorder returns a recorder with room for so many events.
 func NewRecorder(capacity int) *Recorder {
-	return &Recorder{start: time.Now(), events: make([]Event, capacity)}
+	return &Recorder{start: time.Now(), events: make([]Event, capacity), profiler: newProfiler()}
 }
 
 // Now returns the time to put in [Event.Start].
@@ -45,6 +46,7 @@ func (r *Recorder) Add(e Event) {
 	e.Duration = r.Now() - e.Start
 	r.events[r.total%len(r.events)] = e
 	r.total++
+	r.profiler.add(&e)
 }
 
 // Trace returns a copy of what has been recorded.

@@ -34,7 +34,7 @@ func (e *Engine) pay(p *peer, size int) bool {
 			p.credit.granted = p.out.Credit()
 		}
 		if p.credit.limit = p.credit.granted + e.budget; !p.credit.covers(size) {
-			p.tally.outOfCredit()
+			p.tally.outOfCredit(e.budget / price(size))
 			return false
 		}
 	}
