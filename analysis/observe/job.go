@@ -108,6 +108,10 @@ func (w *watcher) describeLaunch(launcher *process, tasks []*task, stealRate map
 		}
 		rank, scheduling := t.summarize(numbers[t], w.host.name, stealRate)
 		launch.Ranks, watch.Scheduling = append(launch.Ranks, rank), append(watch.Scheduling, scheduling)
+		if growth := t.memory.greatest; growth.Steps > 0 {
+			growth.Rank = rank.Rank
+			watch.Growth = append(watch.Growth, growth)
+		}
 		launch.WallSeconds = max(launch.WallSeconds, t.last.Sub(launch.Start).Seconds())
 		used, userNamespaces[t.userNamespace] = used.Union(rank.CPUs), true
 	}
@@ -115,6 +119,7 @@ func (w *watcher) describeLaunch(launcher *process, tasks []*task, stealRate map
 	watch.UserNamespaces = len(userNamespaces)
 	watch.Throttling = w.throttling(tasks, numbers)
 	watch.Traffic, watch.SocketsUnread = w.sockets.traffic(numbers), w.whySocketsUnread(tasks)
+	watch.Backlogs = w.sockets.backlogs(numbers)
 	watch.Neighbours = slices.DeleteFunc(w.census.neighbours(used), func(n result.Neighbour) bool {
 		return slices.ContainsFunc(tasks, func(t *task) bool { return t.PID == n.PID })
 	})

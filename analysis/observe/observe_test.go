@@ -166,7 +166,7 @@ func TestTrafficIsCountedBetweenRanksAndWhileWatching(t *testing.T) {
 	f.connections = func() (all []connection, _ error) {
 		at := func(port uint64) netip.AddrPort { return netip.AddrPortFrom(netip.IPv6Loopback(), uint16(port)) }
 		for inode, peer := range map[uint64]uint64{1: 2, 2: 1, 3: 4, 4: 3} {
-			all = append(all, connection{inode, at(inode), at(peer), 8 * sent, sent})
+			all = append(all, connection{inode: inode, local: at(inode), remote: at(peer), bytes: 8 * sent, segments: sent})
 		}
 		return all, nil
 	}

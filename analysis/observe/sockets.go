@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"time"
 
 	"github.com/prometheus/procfs"
 	"github.com/vishvananda/netlink"
@@ -16,11 +17,14 @@ import (
 	"example.com/osubench/benchmarks/result"
 )
 
-// A connection is one end of a TCP connection, with what it has received.
+// A connection is one end of a TCP connection, with what it has received and what it holds.
 type connection struct {
 	inode           uint64
 	local, remote   netip.AddrPort
 	bytes, segments int64
+	unread, unsent  int64
+	// stalled is how long it has had data to send and its peer no room.
+	stalled time.Duration
 }
 
 // dumpConnections asks the kernel's socket diagnostics, since /proc counts no socket's traffic.
@@ -37,6 +41,8 @@ func dumpConnections() ([]connection, error) {
 					inode: uint64(s.InetDiagMsg.INode),
 					local: endpoint(id.Source, id.SourcePort), remote: endpoint(id.Destination, id.DestinationPort),
 					bytes: int64(s.TCPInfo.Bytes_received), segments: int64(s.TCPInfo.Data_segs_in),
+					unread: int64(s.InetDiagMsg.RQueue), unsent: int64(s.TCPInfo.Notsent_bytes),
+					stalled: time.Duration(s.TCPInfo.Rwnd_limited) * time.Microsecond,
 				})
 			}
 		}
@@ -65,6 +71,7 @@ func socketInodes(proc procfs.Proc) []uint64 {
 type flow struct {
 	from, to   *task
 	base, last connection
+	backlog    backlogLog
 }
 
 // A socketLog follows the connections that have a task at both ends.
@@ -81,18 +88,18 @@ func (l *socketLog) sample(h *Host, tasks []*task, baseline bool) {
 	if connections, l.err = h.connections(); l.err != nil {
 		return
 	}
-	inodeAt := map[[2]netip.AddrPort]uint64{}
-	for _, c := range connections {
-		inodeAt[[2]netip.AddrPort{c.local, c.remote}] = c.inode
+	endAt := map[[2]netip.AddrPort]*connection{}
+	for i, c := range connections {
+		endAt[[2]netip.AddrPort{c.local, c.remote}] = &connections[i]
 	}
 	listed := false
 	for _, c := range connections {
 		// A socket has no inode until it is accepted.
-		peer := inodeAt[[2]netip.AddrPort{c.remote, c.local}]
-		if peer == 0 || c.inode == 0 {
+		peer := endAt[[2]netip.AddrPort{c.remote, c.local}]
+		if peer == nil || peer.inode == 0 || c.inode == 0 {
 			continue
 		}
-		for _, inode := range []uint64{c.inode, peer} {
+		for _, inode := range []uint64{c.inode, peer.inode} {
 			if _, known := l.owners[inode]; !known {
 				if l.owners[inode] = nil; !listed {
 					l.listOwners(tasks)
@@ -100,7 +107,7 @@ func (l *socketLog) sample(h *Host, tasks []*task, baseline bool) {
 				}
 			}
 		}
-		from, to := l.owners[peer], l.owners[c.inode]
+		from, to := l.owners[peer.inode], l.owners[c.inode]
 		if from == nil || to == nil {
 			continue
 		}
@@ -110,6 +117,7 @@ func (l *socketLog) sample(h *Host, tasks []*task, baseline bool) {
 			}
 		}
 		l.flows[c.inode].last = c
+		l.flows[c.inode].backlog.sample(peer, &c, to)
 	}
 }
 

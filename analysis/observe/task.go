@@ -62,6 +62,7 @@ type task struct {
 	files                       []string
 	shared                      map[mappedFile]int64
 	nextMaps                    time.Duration
+	memory                      growthLog
 }
 
 func (t *task) age() time.Duration { return t.last.Sub(t.first) }
@@ -75,10 +76,10 @@ func (t *task) sample(h *Host, now time.Time) {
 	if starting {
 		t.first, t.threads, t.shared = now, map[int]*thread{}, map[mappedFile]int64{}
 	}
+	t.last = now
 	for _, proc := range threads {
 		t.sampleThread(h, proc, starting)
 	}
-	t.last = now
 	// These are costly to read, and settle while the MPI starts.
 	if t.age() >= t.nextMaps {
 		t.nextMaps = 8*t.age() + 100*time.Millisecond
@@ -97,6 +98,9 @@ func (t *task) sampleThread(h *Host, proc procfs.Proc, starting bool) {
 	status, err := proc.NewStatus()
 	if err != nil || len(status.CpusAllowedList) == 0 {
 		return
+	}
+	if proc.PID == t.PID {
+		t.memory.sample(t.last, int64(status.RssAnon))
 	}
 	now.forced, now.migrations = int(status.NonVoluntaryCtxtSwitches), h.migrations(t.PID, proc.PID)
 	if th == nil {

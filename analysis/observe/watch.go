@@ -48,13 +48,22 @@ func (h *Host) newWatcher(f *finder) *watcher {
 	}
 }
 
+// attachSteps is enough to tell growth from one allocation. Between the first and last sample only memory is read.
+const attachSteps = 4
+
 // attach watches the ranks that are already running, if there are any.
 func (w *watcher) attach(window time.Duration) {
 	if w.sample(); len(w.tasks) == 0 {
 		return
 	}
 	w.census.take(w.host)
-	time.Sleep(window)
+	for range attachSteps - 1 {
+		time.Sleep(window / attachSteps)
+		for _, t := range w.tasks {
+			t.sampleMemory()
+		}
+	}
+	time.Sleep(window / attachSteps)
 	w.sample()
 	w.census.take(w.host)
 }
@@ -109,7 +118,9 @@ func (w *watcher) sample() {
 		}
 		t, known := w.byProcess[p]
 		if !known {
-			t = &task{process: p}
+			if t = (&task{process: p}); w.samples > 0 {
+				t.memory.notBefore = time.Now().Add(startUp)
+			}
 		}
 		if t.sample(w.host, time.Now()); len(t.threads) == 0 {
 			continue

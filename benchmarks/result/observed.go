@@ -17,6 +17,10 @@ type Watch struct {
 	// Traffic lists the pairs of ranks with a TCP connection. It means nothing if SocketsUnread gives a reason.
 	Traffic       []Traffic `json:"traffic,omitempty"`
 	SocketsUnread string    `json:"sockets_unread,omitempty"`
+	// Backlogs lists the connections between ranks that stayed full, the longest first.
+	Backlogs []Backlog `json:"backlogs,omitempty"`
+	// Growth has, for each rank whose private memory kept growing, the stretch in which it grew most.
+	Growth []Growth `json:"growth,omitempty"`
 	// SharedBytes is the size of the writable mappings that two or more ranks have in common.
 	SharedBytes int64 `json:"shared_bytes,omitempty"`
 	// UserNamespaces counts the user namespaces that the ranks are in.
@@ -68,6 +72,31 @@ type Traffic struct {
 	Ranks    [2]int `json:"ranks"`
 	Bytes    int64  `json:"bytes"`
 	Segments int64  `json:"segments"`
+}
+
+// A Backlog is a stretch of Seconds in which every sample found data queued at both ends of a connection.
+type Backlog struct {
+	From    int     `json:"from"`
+	To      int     `json:"to"`
+	Seconds float64 `json:"seconds"`
+	// StalledSeconds is how long the sender had data and the receiver no room, by the kernel's count.
+	StalledSeconds float64 `json:"stalled_seconds"`
+	// KernelSeconds is the receiver's CPU time in the kernel, where sockets are read.
+	KernelSeconds float64 `json:"kernel_seconds"`
+	// DrainedBytes were read during the stretch. UnsentBytes and UnreadBytes are the queues at its end.
+	DrainedBytes int64 `json:"drained_bytes"`
+	UnsentBytes  int64 `json:"unsent_bytes"`
+	UnreadBytes  int64 `json:"unread_bytes"`
+}
+
+// Growth is a stretch of Seconds in which a rank's private memory rose in each of so many Steps.
+type Growth struct {
+	Rank    int     `json:"rank"`
+	Seconds float64 `json:"seconds"`
+	Steps   int     `json:"steps"`
+	Bytes   int64   `json:"bytes"`
+	// Ongoing means that it lasted to the final sample.
+	Ongoing bool `json:"ongoing,omitempty"`
 }
 
 // A Checkup is what probes found on a host. A probe that was not run leaves its field out.
