@@ -32,19 +32,20 @@ var pages = map[string]instead{
 		"interval 100ms":   "interval 1us",
 		"placements -np 8": "placements -np 4 --launches 1 -i 10 --grid 32",
 	},
-	"docs/clusters.md":         nil,
-	"docs/diagnose.md":         nil,
-	"docs/diagnose-binding.md": nil,
-	"docs/diagnose-compare.md": {"latency --launches 10": "latency -m 8:16 -i 10 -x 1 --launches 2"},
-	"docs/diagnose-curves.md":  {"latency -m 65536": "latency -m 65536 -i 10 -x 1"},
-	"docs/diagnose-history.md": {"latency --launches 5": "latency -m 8:16 -i 10 -x 1"},
-	"docs/diagnose-live.md":    nil,
-	"docs/diagnose-reports.md": {"latency --launches 10": "latency -m 8:16 -i 10 -x 1 --launches 2"},
-	"docs/install.md":          {"CGO_ENABLED=0 go install ./cmd/...": "true"}, // releasetest runs it
-	"docs/osubench.md":         nil,
-	"docs/performance.md":      nil,
-	"docs/result-file.md":      nil,
-	"docs/runtime.md":          nil,
+	"docs/clusters.md":              nil,
+	"docs/diagnose.md":              nil,
+	"docs/diagnose-backpressure.md": nil,
+	"docs/diagnose-binding.md":      nil,
+	"docs/diagnose-compare.md":      {"latency --launches 10": "latency -m 8:16 -i 10 -x 1 --launches 2"},
+	"docs/diagnose-curves.md":       {"latency -m 65536": "latency -m 65536 -i 10 -x 1"},
+	"docs/diagnose-history.md":      {"latency --launches 5": "latency -m 8:16 -i 10 -x 1"},
+	"docs/diagnose-live.md":         nil,
+	"docs/diagnose-reports.md":      {"latency --launches 10": "latency -m 8:16 -i 10 -x 1 --launches 2"},
+	"docs/install.md":               {"CGO_ENABLED=0 go install ./cmd/...": "true"}, // releasetest runs it
+	"docs/osubench.md":              nil,
+	"docs/performance.md":           nil,
+	"docs/result-file.md":           nil,
+	"docs/runtime.md":               nil,
 }
 
 func TestMain(m *testing.M) {

@@ -75,19 +75,27 @@ func readLogs(t text) ([]*result.Run, error) {
 			claimed[l.number] = true
 			i := slices.IndexFunc(messages, func(m result.Message) bool { return m.Library == p.library && m.Trouble == p.trouble })
 			if i < 0 {
-				body := l.body()
-				i, messages = len(messages), append(messages, result.Message{
-					Trouble: p.trouble, Library: p.library,
-					Text: strings.ToValidUTF8(body[:min(len(body), maxQuote)], ""), Origin: result.Origin{File: t.name, Line: l.number},
-				})
+				i, messages = len(messages), append(messages, p.message(t, l))
 			}
 			messages[i].Count++
 		}
 	}
+	return runOfMessages(messages), nil
+}
+
+func runOfMessages(messages []result.Message) []*result.Run {
 	if messages == nil {
-		return nil, nil
+		return nil
 	}
-	return []*result.Run{{Launches: []result.Launch{{Messages: messages}}}}, nil
+	return []*result.Run{{Launches: []result.Launch{{Messages: messages}}}}
+}
+
+func (p logPattern) message(t text, l line) result.Message {
+	body := l.body()
+	return result.Message{
+		Trouble: p.trouble, Library: p.library,
+		Text: strings.ToValidUTF8(body[:min(len(body), maxQuote)], ""), Origin: result.Origin{File: t.name, Line: l.number},
+	}
 }
 
 // find returns the lines of t that p matches. It jumps from mark to mark, and so never splits the bulk of a log into lines.

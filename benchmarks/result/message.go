@@ -19,7 +19,13 @@ const (
 	AttachFailed Trouble = "attach-failed"
 	// WrongData is a benchmark's report that a message arrived changed.
 	WrongData Trouble = "wrong-data"
+	// Deadlock is our runtime's proof that no rank can move again, and Standstill its notice of a long wait of all ranks.
+	Deadlock   Trouble = "deadlock"
+	Standstill Trouble = "standstill"
 )
+
+// DeadlockText is in the [Launch.Failure] and the log of a deadlocked job. Lines that say who waits follow it.
+const DeadlockText = "deadlock: every rank is waiting and nothing is on its way"
 
 // The libraries below an MPI that write logs of their own.
 const (
@@ -36,4 +42,6 @@ type Message struct {
 	Text   string `json:"text"`
 	Origin Origin `json:"origin"`
 	Count  int    `json:"count"`
+	// Waits are the lines after a Deadlock or Standstill that say who waits in which call.
+	Waits []string `json:"waits,omitempty"`
 }
