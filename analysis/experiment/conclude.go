@@ -98,16 +98,12 @@ func (s *study) annotate(x *suspect) {
 		if f.Severity == analysis.Info {
 			f.Severity = analysis.Warning
 		}
-		if len(x.Changes) > 0 {
+		if f.Fix = cmp.Or(x.fix, f.Fix); len(x.Changes) > 0 {
 			f.Fix = capital(strings.Join(x.Changes, ", and ")) + "."
-		} else if f.ID == "oversubscribed" { // the host had CPUs enough
-			f.Fix = "Remove what confines the launcher to so few CPUs, such as a wrapper that sets its affinity."
 		}
 	case analysis.OutcomeCleared:
-		// Of two remedies for a finding, one that fails does not clear it.
-		if !slices.ContainsFunc(s.suspects, func(y *suspect) bool {
-			return y.finding == x.finding && y.Outcome != analysis.OutcomeCleared && y.Outcome != analysis.OutcomeNotTested
-		}) {
+		// Tuning answers a symptom, which is still there when one of its possible causes is cleared.
+		if !x.remedy.tunes {
 			f.Severity = analysis.Info
 		}
 	}
@@ -148,7 +144,7 @@ func (s *study) verdict(first *trial) string {
 		if x.Outcome == analysis.OutcomeProven {
 			proofs, fixes = append(proofs, x.cause+" "+x.sentence()), append(fixes, lower(f.Fix))
 		} else {
-			others = append(others, fmt.Sprintf("%s (%s)", f.ID, strings.ReplaceAll(string(x.Outcome), "-", " ")))
+			others = append(others, fmt.Sprintf("%s (%s)", f.ID, strings.TrimPrefix(x.Remedy+": "+string(x.Outcome), ": ")))
 		}
 	}
 	if together := s.explanation.Together; len(proofs) > 1 && together != nil && together.Speedup != nil {

@@ -161,7 +161,7 @@ func (s *study) suspect(r *remedy, t *trial) *suspect {
 	}
 	if !found && r.hunch != nil {
 		f, found = r.hunch(s, t)
-		f.Severity, f.Confidence = analysis.Info, analysis.Suspected
+		f.Severity, f.Confidence = analysis.Info, cmp.Or(f.Confidence, analysis.Suspected)
 	}
 	if !found {
 		return nil

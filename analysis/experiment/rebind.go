@@ -26,8 +26,16 @@ var rebind = &remedy{
 		// confined the ranks is taken out where it can be found, before they are moved from outside.
 		moved.edits = append(moved.edits, unconfine)
 		moved.variables = present(t, mapVariables)
-		if f.ID == "oversubscribed" || f.ID == "duplicate-binding" {
-			moved.cause = describeCrowding(localRanks(t), moved.masks)
+		isPlaced := moved.tookEffect
+		moved.tookEffect = func(changed *trial) bool {
+			// The fault may be on another host. But a confined launcher reports too few CPUs wherever its ranks were moved.
+			return isPlaced(changed) && (!changed.shows(f.ID) || f.ID == "oversubscribed" && !areApart(localRanks(t), topo.CPUSet{}))
+		}
+		switch f.ID {
+		case "oversubscribed": // the host has CPUs enough, so its advice to start fewer ranks is wrong
+			moved.cause, moved.fix = describeCrowding(localRanks(t), moved.masks), "Remove whatever confines the launcher to so few CPUs."
+		case "duplicate-binding":
+			moved.cause, moved.fix = describeCrowding(localRanks(t), moved.masks), "Remove any wrapper or flag that confines the ranks. "+f.Fix
 		}
 		return moved, nil
 	},
@@ -35,6 +43,15 @@ var rebind = &remedy{
 
 var moveAway = &remedy{
 	name: "move", action: "Moving off the disturbed CPUs", answers: []string{"jitter"},
+	// A loss too brief for a warning is worth a try where there are CPUs to spare.
+	hunch: func(_ *study, t *trial) (analysis.Finding, bool) {
+		i := slices.IndexFunc(t.report.Findings, func(f analysis.Finding) bool { return f.ID == "jitter" && len(f.CPUs) > 0 })
+		if i < 0 {
+			return analysis.Finding{}, false
+		}
+		_, err := place(t, topo.NewCPUSet(t.report.Findings[i].CPUs...))
+		return t.report.Findings[i], err == nil
+	},
 	plan: func(s *study, t *trial, f analysis.Finding) (treatment, error) {
 		if len(f.CPUs) == 0 {
 			return treatment{}, errors.New("no CPU was seen to be disturbed, so there is none to move away from")
@@ -70,7 +87,7 @@ func place(t *trial, avoid topo.CPUSet) (treatment, error) {
 	}
 	free := machine.CPUs().Minus(avoid)
 	if need := len(ranks) * threads; free.Len() < need {
-		return treatment{}, fmt.Errorf("the ranks need %s, and of those that diagnose may use %d would do", words.Count(need, "CPU"), free.Len())
+		return treatment{}, fmt.Errorf("the ranks need %s, and diagnose has %d to give them", words.Count(need, "CPU"), free.Len())
 	}
 	if machine, err = machine.Restrict(free); err != nil {
 		return treatment{}, err

@@ -29,6 +29,8 @@ type treatment struct {
 	change
 	// cause says what was seen, in a sentence.
 	cause string
+	// fix replaces the finding's, where the change found nothing in the command to name.
+	fix string
 	// tookEffect reports whether a changed run shows the change, in /proc or in its own record.
 	tookEffect func(*trial) bool
 }

@@ -55,7 +55,7 @@ func (s *study) compare(ctx context.Context, base, suspects []*suspect, limit ti
 		}
 		cured := trials[len(arms)-1]
 		for i, a := range arms[:len(arms)-1] {
-			*a.pairs = append(*a.pairs, pair{trials[i], cured})
+			*a.pairs = append(*a.pairs, pair{trials[i].timings(), cured.timings()})
 		}
 		for _, x := range open {
 			if x.tookEffect(cured) {

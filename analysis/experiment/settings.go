@@ -21,11 +21,7 @@ var restoreShm = &remedy{
 		}
 		restored := setting(variables)
 		hasSettings := restored.tookEffect
-		restored.tookEffect = func(changed *trial) bool {
-			return hasSettings(changed) && !slices.ContainsFunc(changed.report.Findings, func(f analysis.Finding) bool {
-				return f.ID == "missing-shm" && f.Confidence == analysis.Observed
-			})
-		}
+		restored.tookEffect = func(changed *trial) bool { return hasSettings(changed) && !changed.shows("missing-shm") }
 		return restored, nil
 	},
 }

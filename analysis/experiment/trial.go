@@ -97,25 +97,18 @@ func (s *study) run(ctx context.Context, c change, limit time.Duration, output i
 // rerun is [study.run] for all runs but the first. One that was cut off by the end of all runs counts for nothing.
 func (s *study) rerun(ctx context.Context, c change, limit time.Duration) (*trial, error) {
 	t, err := s.run(ctx, c, limit, nil)
-	if err != nil {
-		return nil, err
-	}
-	if t.Stopped && ctx.Err() != nil {
+	if err == nil && t.Stopped && ctx.Err() != nil {
 		return nil, errOver
 	}
-	t.forgetSamples()
-	return t, nil
+	return t, err
 }
 
-// forgetSamples drops what only the detectors need, since many trials are kept.
-func (t *trial) forgetSamples() {
-	for _, run := range t.runs {
-		for _, launch := range run.Launches {
-			for _, series := range launch.Series {
-				for i := range series.Points {
-					series.Points[i].Samples, series.Points[i].Worst = nil, nil
-				}
-			}
-		}
-	}
+// timings returns the little of t that a pair needs, so that the rest can be freed.
+func (t *trial) timings() *trial {
+	return &trial{Supervision: t.Supervision, table: t.table, firstRow: t.firstRow}
+}
+
+// shows reports whether the run has a finding that was seen, and not only guessed from its timings.
+func (t *trial) shows(id string) bool {
+	return slices.ContainsFunc(t.report.Findings, func(f analysis.Finding) bool { return f.ID == id && f.Confidence == analysis.Observed })
 }
