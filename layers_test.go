@@ -15,6 +15,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"./runtime/...":          {module + "benchmarks", module + "analysis", "gonum.org", "github.com/spf13"},
 		"./runtime/launch":       {module + "runtime/mpi"},
 		"./benchmarks/result":    {module + "runtime/internal", module + "runtime/mpi"},
+		"./benchmarks/...":       {module + "analysis"},
 		"./analysis/...":         {module + "runtime/mpi", module + "reports"},
 		"./cmd/osubench":         {module + "analysis", "gonum.org"}, // every rank would pay for their start-up
 	}

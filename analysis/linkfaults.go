@@ -158,7 +158,7 @@ func (n *network) between(link *fabric.Fault) string {
 	return fmt.Sprintf("between %s and %s", n.Hosts[min(f.From, f.To)], n.Hosts[max(f.From, f.To)])
 }
 
-const fewHosts = 4
+const fewHosts = 6
 
 func (n *network) listHosts(hosts []int, most int) string {
 	var names []string

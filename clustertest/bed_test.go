@@ -32,17 +32,19 @@ func (n network) port(host *machine) string { return host.name + "-" + n.iface }
 type bed struct {
 	t            *testing.T
 	head, n1, n2 *machine
-	folder       string // what the machines see as shared
+	// all has n1, n2 and any further hosts.
+	all    []*machine
+	folder string // what the machines see as shared
 }
 
 func newBed(t *testing.T) *bed {
 	t.Helper()
-	return newBedOn(t, ethernet)
+	return newBedOf(t, 2, ethernet)
 }
 
-// newBedOn makes a bed whose names stand for addresses on the named network.
+// newBedOf makes a bed of two hosts or more, whose names stand for addresses on the named network.
 // The earlier networks come before it in each host's list of interfaces.
-func newBedOn(t *testing.T, named network, earlier ...network) *bed {
+func newBedOf(t *testing.T, hosts int, named network, earlier ...network) *bed {
 	t.Helper()
 	if os.Geteuid() != 0 {
 		unavailable(t, "the test bed needs root")
@@ -53,17 +55,24 @@ func newBedOn(t *testing.T, named network, earlier ...network) *bed {
 	must(t, buildOnce())
 	b := &bed{t: t, folder: t.TempDir()}
 	must(t, os.Mkdir(b.path(home), 0o700))
-	b.write(shared+"/hosts", "127.0.0.1 localhost", named.address(headNumber)+" head", named.address(1)+" n1", named.address(2)+" n2")
+	names := []string{"127.0.0.1 localhost", named.address(headNumber) + " head"}
+	for i := 1; i <= hosts; i++ {
+		names = append(names, fmt.Sprintf("%s n%d", named.address(i), i))
+	}
+	b.write(shared+"/hosts", names...)
 	b.write(shared+"/passwd", "root:*:0:0::"+home+":/bin/sh", "sshd:*:100:65534::/run/sshd:/bin/false")
 	b.write(shared + "/resolv.conf")
-	b.head, b.n1, b.n2 = boot(t, "head", b.folder), boot(t, "n1", b.folder), boot(t, "n2", b.folder)
+	for i := 1; i <= hosts; i++ {
+		b.all = append(b.all, boot(t, fmt.Sprint("n", i), b.folder))
+	}
+	b.head, b.n1, b.n2 = boot(t, "head", b.folder), b.all[0], b.all[1]
 	for _, n := range append(earlier, named) {
 		b.connect(n)
 	}
 	return b
 }
 
-func (b *bed) hosts() []*machine { return []*machine{b.n1, b.n2} }
+func (b *bed) hosts() []*machine { return b.all }
 
 // path leads from the test process to a shared file.
 func (b *bed) path(inside string) string { return b.folder + strings.TrimPrefix(inside, shared) }
@@ -111,7 +120,7 @@ func (b *bed) cut(host *machine, n network) {
 
 func (b *bed) checkNothingRunsBy(deadline time.Time) {
 	b.t.Helper()
-	for _, m := range []*machine{b.head, b.n1, b.n2} {
+	for _, m := range append([]*machine{b.head}, b.all...) {
 		if !eventually(deadline, func() bool { return len(m.jobProcesses()) == 0 }) {
 			b.t.Errorf("left running on %s: %v", m.name, m.jobProcesses())
 		}

@@ -26,7 +26,7 @@ func TestUnreachableNetworkIsPassedOver(t *testing.T) {
 	for _, l := range []launcher{own, mpich, srun} {
 		t.Run(l.name, func(t *testing.T) {
 			t.Parallel()
-			b := newBedOn(t, ethernet, fabric)
+			b := newBedOf(t, 2, ethernet, fabric)
 			b.cut(b.n2, fabric)
 			l.prepare(b)
 			b.checkAllgather(l.benchmark(allgather)...)
@@ -58,7 +58,7 @@ func TestWrongIfaceSaysWhatExists(t *testing.T) {
 }
 
 func TestIPv6Only(t *testing.T) {
-	b := newBedOn(t, ethernetIPv6)
+	b := newBedOf(t, 2, ethernetIPv6)
 	own.prepare(b)
 	b.checkAllgather(own.benchmark(allgather)...)
 

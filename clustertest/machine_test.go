@@ -17,6 +17,7 @@ import (
 const (
 	bin      = "/run/bin"
 	osubench = bin + "/osubench"
+	diagnose = bin + "/diagnose"
 	ring     = bin + "/ring"
 	shared   = "/run/shared"
 	home     = shared + "/home"

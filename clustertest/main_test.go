@@ -9,7 +9,10 @@ import (
 	"sync"
 	"testing"
 
-	_ "example.com/osubench/benchmarks/runner" // so that a change to the runtime or launcher voids a cached result
+	// So that a change to the runtime, the launcher or the link analysis voids a cached result.
+	_ "example.com/osubench/analysis"
+	_ "example.com/osubench/benchmarks/linkprobe"
+	_ "example.com/osubench/benchmarks/runner"
 )
 
 const envRequire = "OSUBENCH_REQUIRE_CLUSTER"
@@ -34,6 +37,8 @@ func TestMain(m *testing.M) {
 }
 
 var buildOnce = sync.OnceValue(func() error { return build("-o", built, "../cmd/osubench", "../examples/ring") })
+
+var buildDiagnoseOnce = sync.OnceValue(func() error { return build("-o", built, "../cmd/diagnose") })
 
 func build(args ...string) error {
 	cmd := exec.Command("go", append([]string{"build", "-buildvcs=false"}, args...)...)

@@ -25,7 +25,12 @@ const searchSteps = 100_000_000
 func (j *Judgement) Arrange(traffic []Traffic, hosts, ranks []int) Arrangement {
 	s := j.newSearch(traffic, hosts)
 	a := Arrangement{Before: s.cost(traffic)}
-	for improved := slices.ContainsFunc(j.Faults, (*Fault).Confirmed); improved; {
+	improved := slices.ContainsFunc(j.Faults, (*Fault).Confirmed)
+	// Swaps alone get stuck with a chain of parts in pieces all over the groups.
+	if packed := j.newSearch(traffic, s.pack(j.groupOfHosts(), hosts, ranks)); improved && packed.cost(traffic) < a.Before {
+		s = packed
+	}
+	for improved {
 		improved = false
 		for part := 0; part < len(hosts) && s.steps < searchSteps; part++ {
 			best, gain := part, a.Before*1e-9 // above the rounding errors
@@ -42,6 +47,49 @@ func (j *Judgement) Arrange(traffic []Traffic, hosts, ranks []int) Arrangement {
 	}
 	a.Hosts, a.After = s.hostOf[:len(hosts)], s.cost(traffic)
 	return a
+}
+
+// groupOfHosts gives the hosts of each slow group a number of their own.
+func (j *Judgement) groupOfHosts() []int {
+	groupOf, number := make([]int, j.hosts), 0
+	for _, fault := range j.Faults {
+		for _, group := range fault.Groups {
+			number++
+			for _, host := range group {
+				groupOf[host] = number
+			}
+		}
+	}
+	return groupOf
+}
+
+// pack fills the job's hosts group by group, each time with the part that has the most to do with that group's parts so far.
+func (s *search) pack(groupOf, hosts, ranks []int) []int {
+	seats := make([]int, len(hosts)) // a seat is a part's present host, with its number of ranks
+	for part := range seats {
+		seats[part] = part
+	}
+	slices.SortStableFunc(seats, func(a, b int) int { return groupOf[hosts[a]] - groupOf[hosts[b]] })
+	packed, pull, group := slices.Repeat([]int{-1}, len(hosts)), make([]float64, len(hosts)), 0
+	for _, seat := range seats {
+		if groupOf[hosts[seat]] != group {
+			group = groupOf[hosts[seat]]
+			for part := range pull {
+				pull[part] /= 1000 // enough is left to start beside the last group
+			}
+		}
+		next := -1
+		for part, host := range packed {
+			if host < 0 && ranks[part] == ranks[seat] && (next < 0 || pull[part] > pull[next]) {
+				next = part
+			}
+		}
+		packed[next] = hosts[seat]
+		for _, t := range s.touching[next] {
+			pull[t.From+t.To-next] += float64(t.Bytes + t.Messages)
+		}
+	}
+	return packed
 }
 
 type search struct {

@@ -74,8 +74,15 @@ func (f *Fault) Value() float64 {
 // Slowdown is how many times slower than the control a confirmed fault is.
 func (f *Fault) Slowdown() float64 { return f.Quantity.speed(f.Control) / f.Quantity.speed(f.Value()) }
 
-// minSharers is the fewest flows that can slow each other by more than noise does.
-const minSharers = 3
+// canShare reports whether enough of the flows run at once to slow each other by more than noise does.
+func (f *Fault) canShare() bool {
+	const sharers = 3 // on either side of the bottleneck
+	if f.Quantity != Bandwidth || len(f.Groups) == 0 {
+		return false
+	}
+	inside := len(f.Groups[len(f.Groups)-1])
+	return inside >= sharers && len(f.Flows) >= sharers*inside
+}
 
 // weigh sets the status from those retests that are of the fault's flows.
 func (f *Fault) weigh(retests []result.Retest) {
@@ -92,9 +99,8 @@ func (f *Fault) weigh(retests []result.Retest) {
 	}
 	control := stats.Median(controls)
 	f.Retested, f.Control = s.speed(best), s.speed(control)
-	canShare := s.Quantity == Bandwidth && (f.Kind == Partition || f.Kind == Group && len(f.Groups[0]) >= minSharers)
 	switch slow := s.isSlow(best); {
-	case !slow && !canShare:
+	case !slow && !f.canShare():
 		f.Status = Cleared
 	case f.Retests < tries:
 		f.Status = Untested

@@ -44,7 +44,7 @@ func (e *explainer) blamePartition(groups [][]int, level float64) {
 			groupOf[host] = i + 1
 		}
 	}
-	var flows []result.Flow
+	flows := make([]result.Flow, 0, e.hosts*e.hosts)
 	for f := range allFlows(e.hosts) {
 		if groupOf[f.From] != groupOf[f.To] && !at(e.explained, f) && at(e.rounds, f)*e.factor >= level {
 			flows = append(flows, f)

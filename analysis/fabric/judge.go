@@ -18,6 +18,8 @@ type Judgement struct {
 	Factor float64
 
 	hosts int
+	// loose has all the slow flows that fit no host or group.
+	loose []result.Flow
 }
 
 // Judge takes time in proportion to the number of flows.
@@ -62,6 +64,10 @@ func (e *explainer) blame(kind Kind, d Direction, flows []result.Flow, groups ..
 	if len(flows) == 0 {
 		return
 	}
+	if e.starvedOfAcknowledgements(flows) {
+		e.claim(flows)
+		return
+	}
 	fault := &Fault{
 		Kind: kind, Quantity: e.Quantity, Direction: d, Groups: groups, Flows: flows,
 		InRounds: e.speed(e.level(flows)), scale: e.scale, samples: spread(flows, sampled),
@@ -70,6 +76,15 @@ func (e *explainer) blame(kind Kind, d Direction, flows []result.Flow, groups ..
 		e.Faults = append(e.Faults, fault)
 		e.claim(flows)
 	}
+}
+
+// starvedOfAcknowledgements reports whether the way back is so narrow that it explains slow flows, which are then
+// no fault of their own. TCP may answer every two packets, with a fortieth of their size.
+func (e *explainer) starvedOfAcknowledgements(flows []result.Flow) bool {
+	const dataPerAnswer = 30
+	return e.Quantity == Bandwidth && !slices.ContainsFunc(flows, func(f result.Flow) bool {
+		return at(e.best, reverse(f))*dataPerAnswer > at(e.best, f)
+	})
 }
 
 func (e *explainer) claim(flows []result.Flow) {
@@ -81,8 +96,8 @@ func (e *explainer) claim(flows []result.Flow) {
 }
 
 // crossing returns the unexplained flows between a group and the other hosts, in order.
-func (e *explainer) crossing(group []int, d Direction) (flows []result.Flow) {
-	inside := make([]bool, e.hosts)
+func (e *explainer) crossing(group []int, d Direction) []result.Flow {
+	flows, inside := make([]result.Flow, 0, 2*len(group)*(e.hosts-len(group))), make([]bool, e.hosts)
 	for _, host := range group {
 		inside[host] = true
 	}
@@ -141,5 +156,5 @@ func (e *explainer) blameLinks() {
 	for i := range kept {
 		e.blame(Link, e.directions()[0], slow[i:i+1])
 	}
-	e.Stray += len(slow) - kept
+	e.Stray, e.loose = e.Stray+len(slow)-kept, append(e.loose, slow...)
 }

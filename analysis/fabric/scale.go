@@ -81,7 +81,7 @@ func (s *scale) chooseControl() {
 	fastest := make([]result.Flow, len(s.rounds))
 	for f := range allFlows(len(s.rounds)) {
 		for _, host := range [...]int{f.From, f.To} {
-			if s.compare(f, fastest[host]) > 0 {
+			if at(s.rounds, f) > at(s.rounds, fastest[host]) {
 				fastest[host] = f
 			}
 		}
@@ -97,12 +97,15 @@ func (s *scale) compare(a, b result.Flow) int { return cmp.Compare(at(s.rounds, 
 func (s *scale) beyondNoise() float64 {
 	// The fastest of many flows is some deviations above the mean, and a slow one must be as far below it.
 	const deviations, medianInDeviations = 8, 0.954
-	if len(s.rounds) < steadyHosts {
+	n := len(s.rounds)
+	if n < steadyHosts {
 		return noisyFactor
 	}
 	var differences []float64
-	for _, f := range spread(slices.Collect(allFlows(len(s.rounds))), enoughForMedian) {
-		differences = append(differences, math.Abs(math.Log(at(s.rounds, f)/at(s.rounds, reverse(f)))))
+	for round := 0; round < Rounds(n) && len(differences) < enoughForMedian; round++ {
+		for _, f := range pairings(n, round) {
+			differences = append(differences, math.Abs(math.Log(at(s.rounds, f)/at(s.rounds, reverse(f)))))
+		}
 	}
 	return min(max(math.Exp(deviations*stats.Median(differences)/medianInDeviations), steadyFactor), noisyFactor)
 }

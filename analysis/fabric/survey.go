@@ -3,6 +3,7 @@
 package fabric
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -24,38 +25,97 @@ const (
 // It tells progress what it is about to do.
 func Survey(hosts []string, meter Meter, progress func(string)) (*result.Links, error) {
 	n := len(hosts)
-	links := &result.Links{Hosts: hosts, Latency: square[float32](n), Bandwidth: square[float32](n)}
+	s := survey{&result.Links{Hosts: hosts, Latency: square[float32](n), Bandwidth: square[float32](n)}, meter, progress}
+	for _, stage := range []func() error{s.playRounds, s.replayOutliers, s.retest} {
+		if err := stage(); err != nil {
+			return nil, err
+		}
+	}
+	return s.Links, nil
+}
+
+type survey struct {
+	*result.Links
+	meter    Meter
+	progress func(string)
+}
+
+func (s survey) playRounds() error {
+	n := len(s.Hosts)
 	for round := range Rounds(n) {
-		progress(fmt.Sprintf("round %d of %d", round+1, Rounds(n)))
+		s.progress(fmt.Sprintf("round %d of %d", round+1, Rounds(n)))
 		flows := pairings(n, round)
 		for range 2 {
-			samples, err := meter(flows)
-			if err != nil {
-				return nil, err
+			if err := s.play(flows); err != nil {
+				return err
 			}
 			for i, f := range flows {
-				s := rounded(samples[i])
-				links.Latency[f.From][f.To], links.Bandwidth[f.From][f.To] = s.Latency, s.Bandwidth
 				flows[i] = reverse(f)
 			}
 		}
 	}
-	// A retest that clears one suspect may leave its flows to another.
-	for before := -1; before < len(links.Retests); {
-		before = len(links.Retests)
-		for _, fault := range Judge(links).Faults {
-			for fault.Status == Untested && len(links.Retests) < MaxRetests {
-				progress(fmt.Sprintf("retest %d of at most %d", len(links.Retests)+1, MaxRetests))
-				retest, err := measureAlone(meter, fault.samples[fault.Retests%len(fault.samples)], fault.scale.control)
-				if err != nil {
-					return nil, err
+	return nil
+}
+
+// play measures flows together, and keeps the best figures that each has had.
+func (s survey) play(flows []result.Flow) error {
+	samples, err := s.meter(flows)
+	for i, sample := range samples {
+		sample = rounded(sample)
+		latency, bandwidth := &s.Latency[flows[i].From][flows[i].To], &s.Bandwidth[flows[i].From][flows[i].To]
+		*latency, *bandwidth = min(cmp.Or(*latency, sample.Latency), sample.Latency), max(*bandwidth, sample.Bandwidth)
+	}
+	return err
+}
+
+// replayOutliers thins out the single slow flows in parallel, while they are too many to retest alone.
+// Among a million flows, thousands meet some disturbance.
+func (s survey) replayOutliers() error {
+	const passes = 4
+	steps := Rounds(len(s.Hosts))
+	for range passes {
+		waiting := Judge(s.Links).loose
+		if len(waiting) <= MaxRetests/tries {
+			break
+		}
+		for ; len(waiting) > 0 && steps > 0; steps-- {
+			s.progress(fmt.Sprintf("%d outliers to go", len(waiting)))
+			var flows []result.Flow
+			busy := make([]bool, len(s.Hosts))
+			waiting = slices.DeleteFunc(waiting, func(f result.Flow) bool {
+				if busy[f.From] || busy[f.To] {
+					return false
 				}
-				links.Retests = append(links.Retests, retest)
-				fault.weigh(links.Retests)
+				flows, busy[f.From], busy[f.To] = append(flows, f), true, true
+				return true
+			})
+			if err := s.play(flows); err != nil {
+				return err
 			}
 		}
 	}
-	return links, nil
+	return nil
+}
+
+// retest goes on while it finds work, since a suspect that is cleared may leave its flows to another.
+func (s survey) retest() error {
+	for before := -1; before < len(s.Retests) && len(s.Retests) < MaxRetests; {
+		before = len(s.Retests)
+		faults := Judge(s.Links).Faults
+		slices.SortStableFunc(faults, func(a, b *Fault) int { return int(a.Kind - b.Kind) })
+		for _, fault := range faults {
+			for fault.Status == Untested && len(s.Retests) < MaxRetests {
+				s.progress(fmt.Sprintf("retest %d of at most %d", len(s.Retests)+1, MaxRetests))
+				retest, err := measureAlone(s.meter, fault.samples[fault.Retests%len(fault.samples)], fault.scale.control)
+				if err != nil {
+					return err
+				}
+				s.Retests = append(s.Retests, retest)
+				fault.weigh(s.Retests)
+			}
+		}
+	}
+	return nil
 }
 
 // Rounds is how many it takes for each of n hosts to meet every other.

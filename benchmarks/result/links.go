@@ -16,7 +16,7 @@ type Links struct {
 	// Simulated means that the figures come from a model.
 	Simulated bool `json:"simulated,omitempty"`
 	// Latency and Bandwidth are indexed by sender and then receiver, and are 0 only on the
-	// diagonal. Each was measured as a [LinkSample], while the other hosts were busy in pairs too.
+	// diagonal. Each is from a [LinkSample] that was taken while other pairs were busy too.
 	Latency   [][]float32 `json:"latency_us"`
 	Bandwidth [][]float32 `json:"bandwidth_mb_s"`
 	// Retests are in time order.
