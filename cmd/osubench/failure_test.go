@@ -27,7 +27,7 @@ func TestFailureNamesRankHostAndCause(t *testing.T) {
 		// The launcher does not wait long for the panic's line, so it may only be forwarded.
 		{"panic", "exited with status 2(: panic: out of cheese)?", 2},
 		{"panic before", "exited with status 2(: panic: out of cheese)?", 2},
-		{"error", "failed: out of cheese", 1},
+		{"error", "failed( with the error above|: out of cheese)", 1},
 		{"error before", "exited with status 1", 1},
 		{"exit0", "exited early, with status 0", 1},
 		{"exit0 before", "exited early, with status 0", 1},
@@ -40,6 +40,9 @@ func TestFailureNamesRankHostAndCause(t *testing.T) {
 				t.Errorf("exit status %d, want %d", o.code, c.code)
 			}
 			expectMatch(t, o.stderr, "(?m)^osubench: rank 1 on "+regexp.QuoteMeta(host)+" "+c.cause)
+			if c.fault == "error" && strings.Count(o.stderr, "out of cheese") != 1 {
+				t.Errorf("the error should show once:\n%s", o.stderr)
+			}
 			if strings.HasPrefix(c.fault, "panic") {
 				expectMatch(t, o.stderr, "panic: out of cheese")
 			}

@@ -28,7 +28,7 @@ func execute(commandLine []string) int {
 		return 0
 	}
 	if !errors.Is(err, runner.ErrReported) {
-		fmt.Fprintln(os.Stderr, "osubench:", err)
+		fmt.Fprintln(os.Stderr, "osubench:", launch.Brief(err))
 	}
 	if failure, ok := errors.AsType[*launch.Failure](err); ok {
 		return failure.ExitCode
