@@ -1,6 +1,10 @@
 package mpi
 
 import (
+	"fmt"
+	"os"
+	"runtime/debug"
+
 	"example.com/osubench/runtime/internal/coll"
 	"example.com/osubench/runtime/internal/sys"
 )
@@ -70,4 +74,20 @@ func reducing[T Scalar](op Op, args *coll.Args) *coll.Args {
 	args.Reduction, args.Element, args.ElementSize = op.kind, elementOf[T](), sizeOf[T]()
 	args.Kernel = op.on(args.Element)
 	return args
+}
+
+// mustReturn ends the process if f does not return. It runs under the engine's lock, in
+// any goroutine's call, and to go on would hang this rank or give the others a wrong result.
+func mustReturn[T Scalar](f func(dst, a, b []T)) func(dst, a, b []T) {
+	return func(dst, a, b []T) {
+		returned := false
+		defer func() {
+			if !returned {
+				fmt.Fprintf(os.Stderr, "fatal error: the function of an mpi.NewOp did not return: %v\n\n%s", recover(), debug.Stack())
+				os.Exit(2)
+			}
+		}()
+		f(dst, a, b)
+		returned = true
+	}
 }

@@ -55,9 +55,9 @@ var (
 //
 // a comes from lower ranks than b, so f must be associative but need not be
 // commutative. It is called on pieces of the data, dst may be a or b, and it must
-// not call this package.
+// not call this package. If it panics the process ends, whatever recovers.
 func NewOp[T Scalar](f func(dst, a, b []T)) Op {
-	return Op{kind: reduce.User, element: elementOf[T](), kernel: reduce.Typed(f)}
+	return Op{kind: reduce.User, element: elementOf[T](), kernel: reduce.Typed(mustReturn(f))}
 }
 
 // on returns the kernel for an element, or nil.
