@@ -52,6 +52,8 @@ const pressTab = `
 
 func TestBashCompletes(t *testing.T) {
 	for typed, want := range map[string]string{
+		"diagnose bin":                "binding",
+		"diagnose shm --form":         "--format",
 		"osubench allto":              "alltoallv",
 		"osubench allgather --launc":  "--launches",
 		"osubench run -np 2 --emulat": "--emulate-nodes",

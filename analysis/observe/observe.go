@@ -1,6 +1,7 @@
 // Package observe gathers evidence from a live host: it watches the ranks of
-// any MPI through /proc, and probes for what a job would meet. It only reads,
-// and needs no privilege for the user's own jobs. See docs/diagnose-live.md.
+// any MPI through /proc, and probes for what a job would meet. It needs no
+// privilege for the user's own jobs, and only reads, but for [Host.Supervise].
+// See docs/diagnose-live.md.
 package observe
 
 import (

@@ -16,7 +16,7 @@ import (
 	"example.com/osubench/runtime/topo"
 )
 
-func skipUnlessRequired(t *testing.T, reason string) {
+func skipUnlessRequired(t testing.TB, reason string) {
 	t.Helper()
 	if os.Getenv("OSUBENCH_REQUIRE_CLUSTER") != "" {
 		t.Fatal(reason)
@@ -26,7 +26,7 @@ func skipUnlessRequired(t *testing.T, reason string) {
 
 // isolated runs script with processes, loopback and /dev/shm of its own, so that it meets no other
 // job and leaves nothing behind. $CPU0 and $CPU1 are two CPUs. The script prints a report as JSON.
-func isolated(t *testing.T, script string) analysis.Report {
+func isolated(t testing.TB, script string) analysis.Report {
 	t.Helper()
 	allowed, err := topo.Affinity()
 	if err != nil || allowed.Len() < 2 {

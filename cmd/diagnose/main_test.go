@@ -11,7 +11,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"diagnose": main, "pingpong": pingpong})
+	testscript.Main(m, map[string]func(){"diagnose": main, "pingpong": pingpong, "burst": burst})
 }
 
 func TestScripts(t *testing.T) {

@@ -50,7 +50,7 @@ type installation struct {
 var errAbsent = errors.New("not found under $PEERS, nor with its headers on PATH")
 
 // install builds testdata/pingpong.c for p.
-func (p peer) install(t *testing.T) (installation, error) {
+func (p peer) install(t testing.TB) (installation, error) {
 	home, _ := os.UserHomeDir()
 	all := cmp.Or(os.Getenv("PEERS"), filepath.Join(home, ".cache", "mpi-peers"))
 	root, headers := filepath.Join(all, p.folder), filepath.Join(all, p.headers)
@@ -80,7 +80,7 @@ func canRun(command string) bool {
 	return err == nil
 }
 
-func mustRun(t *testing.T, command string, args ...string) {
+func mustRun(t testing.TB, command string, args ...string) {
 	t.Helper()
 	if out, err := exec.Command(command, args...).CombinedOutput(); err != nil {
 		t.Fatalf("%s %s: %v\n%s", command, strings.Join(args, " "), err, out)
