@@ -62,7 +62,7 @@ var faults = []struct {
 		return hostIs(h, "sends and receives slowly")
 	}},
 	{"host adds 200 us", func(t *tree, h int) []string { t.delay[h] = 200; return hostIs(h, "has high latency") }},
-	{"link at a twentieth", func(t *tree, h int) []string { return slowLink(t, h) }},
+	{"link at a twentieth", slowLink},
 	{"uplink at an eighth", func(t *tree, h int) []string {
 		t.up[t.leafOf[h]] /= 8
 		t.down[t.leafOf[h]] /= 8
