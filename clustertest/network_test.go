@@ -85,6 +85,8 @@ func TestDiagnoseMeasuresASlurmAllocation(t *testing.T) {
 	need(t, "tc")
 	must(t, buildDiagnoseOnce())
 	b.startSlurm()
+	alone := b.head.start("srun", "-N1", "-n2", "--mpi=pmi2", diagnose, "network")
+	alone.failBy(time.Now().Add(patience), "two hosts or more", "exit code 2")
 	b.n2.limit(ethernet.iface)
 	b.checkWarns("The link from n2 to n1 is slow", "salloc", "--quiet", "-N2", "-n4", diagnose, "network")
 }

@@ -40,6 +40,7 @@ var pages = map[string]instead{
 	"docs/diagnose-curves.md":       {"latency -m 65536": "latency -m 65536 -i 10 -x 1"},
 	"docs/diagnose-history.md":      {"latency --launches 5": "latency -m 8:16 -i 10 -x 1"},
 	"docs/diagnose-live.md":         nil,
+	"docs/diagnose-network.md":      nil,
 	"docs/diagnose-reports.md":      {"latency --launches 10": "latency -m 8:16 -i 10 -x 1 --launches 2"},
 	"docs/install.md":               {"CGO_ENABLED=0 go install ./cmd/...": "true"}, // releasetest runs it
 	"docs/osubench.md":              nil,

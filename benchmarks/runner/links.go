@@ -2,6 +2,7 @@ package runner
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -13,18 +14,21 @@ import (
 	"example.com/osubench/runtime/mpi"
 )
 
-// A LinkSurvey is collective. It returns the links in rank 0, and nil in the others.
-type LinkSurvey func(world *mpi.Comm) (*result.Links, error)
+// A LinkSurvey measures the network between a job's nodes.
+type LinkSurvey struct {
+	// Check refuses a job of too few or too many nodes.
+	Check func(nodes int) error
+	// Measure is collective. It returns the links in rank 0, and nil in the others.
+	Measure func(world *mpi.Comm) (*result.Links, error)
+}
 
 // Links runs a survey as a job, whose ranks are this program with the given arguments, or as one
 // rank of it if a launcher started this process. It returns nil in all but the process that is to report.
 func (r *Runner) Links(survey LinkSurvey, rankArgs ...string) (run *result.Run, err error) {
 	switch {
 	case IsWorker():
-		if run, err = r.surveyAsRank(survey); err != nil {
-			return nil, ErrReported // to the launcher, by mpi.Run
-		} else if run == nil {
-			return nil, nil
+		if run, err = r.surveyAsRank(survey); run == nil || err != nil {
+			return nil, err
 		}
 		return nil, result.Encode(r.Stdout, run)
 	case mpi.Launched():
@@ -39,16 +43,21 @@ func (r *Runner) Links(survey LinkSurvey, rankArgs ...string) (run *result.Run, 
 }
 
 func (r *Runner) surveyAsRank(survey LinkSurvey) (run *result.Run, err error) {
+	// A refusal ends the job in good order. An abort would have the launcher repeat it, and choose the exit status.
+	var refusal error
+	isWorker := IsWorker() // which cannot tell once the job has been joined
 	err = mpi.Run(func(world *mpi.Comm) error {
+		nodes, hosts := world.Layout()
 		if world.Rank() == 0 { // only its host need have the folder
-			if err := checkWritable(r.ResultFile); err != nil {
-				return err
-			}
+			refusal = cmp.Or(survey.Check(nodes), checkWritable(r.ResultFile))
+		}
+		refused := []bool{refusal != nil}
+		if err := mpi.Bcast(world, refused, 0); err != nil || refused[0] {
+			return err
 		}
 		start := time.Now()
-		links, err := survey(world)
+		links, err := survey.Measure(world)
 		if links != nil {
-			nodes, hosts := world.Layout()
 			run = &result.Run{
 				Source:    result.Source{Tool: "diagnose", Version: result.BuildVersion(), Env: source(nil).Env},
 				Placement: result.Placement{Hosts: hosts, Nodes: nodes, Emulated: nodes > hosts},
@@ -57,7 +66,10 @@ func (r *Runner) surveyAsRank(survey LinkSurvey) (run *result.Run, err error) {
 		}
 		return err
 	})
-	return run, err
+	if err != nil && isWorker {
+		return nil, ErrReported // to the launcher, by mpi.Run
+	}
+	return run, cmp.Or(err, refusal)
 }
 
 func (r *Runner) launchSurvey(rankArgs []string) (*result.Run, error) {

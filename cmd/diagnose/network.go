@@ -13,6 +13,7 @@ import (
 	"example.com/osubench/analysis/fabric"
 	"example.com/osubench/benchmarks/linkprobe"
 	"example.com/osubench/benchmarks/result"
+	"example.com/osubench/benchmarks/runner"
 	"example.com/osubench/cmd/internal/launchflags"
 	"example.com/osubench/runtime/mpi"
 	"example.com/osubench/runtime/topo"
@@ -64,6 +65,7 @@ Files, which without named hosts or a launcher are judged with no new measuremen
 	bind.DefValue = string(topo.None)
 	cobra.CheckErr(bind.Value.Set(bind.DefValue))
 	cmd.Flags().Lookup("np").Usage = "measure only the hosts that a job of so many ranks would use"
+	cmd.Flags().Lookup("ppn").Usage = "the ranks a host of that job; one measures in any case"
 	cmd.Flags().Lookup("json").Usage = "save the measurement in `FILE`, which diagnose can judge again"
 	return cmd
 }
@@ -116,7 +118,7 @@ func measureLinks(launching *launchflags.Flags) (*result.Run, error) {
 			return nil, err
 		}
 	}
-	return r.Links(surveyLinks, networkName)
+	return r.Links(runner.LinkSurvey{Check: checkHostCount, Measure: surveyLinks}, networkName)
 }
 
 func checkHostCount(n int) error {
@@ -139,9 +141,7 @@ func surveyLinks(world *mpi.Comm) (links *result.Links, err error) {
 		}
 	}
 	err = linkprobe.Run(world, func(p *linkprobe.Probe) (err error) {
-		if err = checkHostCount(len(p.Hosts)); err == nil {
-			links, err = fabric.Survey(p.Hosts, p.Measure, progress)
-		}
+		links, err = fabric.Survey(p.Hosts, p.Measure, progress)
 		return err
 	})
 	return links, err

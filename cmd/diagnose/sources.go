@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -123,6 +124,9 @@ func checkNotMistyped(cmd *cobra.Command, name string) error {
 	if _, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) {
 		if near := cmd.SuggestionsFor(name); len(near) > 0 {
 			return fmt.Errorf("%s: no such file or command; did you mean diagnose %s?", name, near[0])
+		}
+		if cmd.HasSubCommands() && !strings.ContainsAny(name, "./") {
+			return fmt.Errorf("%s: no such file or command; type diagnose --help for the commands", name)
 		}
 	}
 	return nil
