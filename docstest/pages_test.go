@@ -47,6 +47,8 @@ var pages = map[string]instead{
 	"docs/performance.md":           nil,
 	"docs/result-file.md":           nil,
 	"docs/runtime.md":               nil,
+	"docs/slowdowns.md":             nil,
+	"docs/diagnose-explain.md":      nil,
 }
 
 func TestMain(m *testing.M) {
