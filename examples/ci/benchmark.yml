@@ -31,15 +31,13 @@ jobs:
           go build -C base -o ../bin/base/ ./cmd/osubench
           go build -C head -o ../bin/head/ ./cmd/osubench ./cmd/diagnose
       # Both builds run in turn on one runner, so that both meet the same neighbours.
+      # A step's summary cannot show files of the runner, so it gets the form that links to no picture.
       - name: Compare
         run: >
-          bin/head/diagnose compare --launches 10 --out report
+          bin/head/diagnose compare --launches 10 --out report --format markdown
           -- bin/base/osubench latency -m 8:65536
           -- bin/head/osubench latency -m 8:65536
-      - name: Show the report
-        if: ${{ !cancelled() && hashFiles('report/report.md') != '' }}
-        run: cat report/report.md >> "$GITHUB_STEP_SUMMARY"
-      # A step's summary cannot show files of the runner, so the pictures are seen in this download.
+          >> "$GITHUB_STEP_SUMMARY"
       - name: Upload the report with its pictures
         if: ${{ !cancelled() && hashFiles('report/report.md') != '' }}
         uses: actions/upload-artifact@v4
