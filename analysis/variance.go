@@ -181,6 +181,14 @@ func levelName(f variance.Factor, group int) string {
 	return f.Levels[group]
 }
 
+// groupName says what a binding's bare numbers are.
+func groupName(f variance.Factor, group int) string {
+	if f.Kind == variance.Binding {
+		return "Binding " + levelName(f, group)
+	}
+	return levelName(f, group)
+}
+
 func settingName(f variance.Factor, group int) string {
 	if f.Kind == variance.OneHost {
 		return f.Levels[group]
@@ -193,15 +201,11 @@ func groupLines(p variance.Parting) (lines []string) {
 	groups := p.Groups()
 	slices.SortStableFunc(groups, func(a, b variance.Group) int { return cmp.Compare(stats.Median(b.Costs), stats.Median(a.Costs)) })
 	for _, g := range slices.Concat(groups[:1], groups[len(groups)-1:], groups[1:len(groups)-1]) {
-		line := fmt.Sprintf("%s: %s in %s", levelName(p.Factor, g.Number), p.Table.ShowCost(stats.Median(g.Costs)), countLaunches(len(g.Costs)))
+		line := fmt.Sprintf("%s: %s in %s", groupName(p.Factor, g.Number), p.Table.ShowCost(stats.Median(g.Costs)), words.Count(len(g.Costs), "launch"))
 		if p.Factor.Kind != variance.File {
 			line += " of " + someOf(g.Files, ", ")
 		}
 		lines = append(lines, line)
 	}
 	return lines
-}
-
-func countLaunches(n int) string {
-	return strings.Replace(words.Count(n, "launch"), "launchs", "launches", 1)
 }

@@ -34,6 +34,7 @@ func simulateFiles(seed, launches int, files ...simulatedFile) (runs []*result.R
 	for n, f := range files {
 		name, hosts := fmt.Sprintf("%d.json", n), strings.Split(f.hosts, ",")
 		run := &result.Run{Source: result.Source{Command: []string{"osubench", "run", "-hosts", f.hosts, "--json", name, "./app", "--key=secret"}}}
+		run.Source.Program = run.Source.Command[6:]
 		for _, host := range hosts {
 			run.Hosts = append(run.Hosts, result.Host{Name: host, Allowed: topo.NewCPUSet(0, 1)})
 		}
@@ -150,7 +151,7 @@ func TestRunVarianceComparesOnlyOneJob(t *testing.T) {
 		return simulateFiles(1, 10, simulatedFile{hosts: "a,b"}, simulatedFile{hosts: "a,b", slow: 3})
 	}
 	otherInput, failed := two(), two()
-	otherInput[1].Source.Command = append(otherInput[1].Source.Command, "big.dat")
+	otherInput[1].Source.Program = append(otherInput[1].Source.Program, "big.dat")
 	for i := range failed[1].Launches {
 		failed[1].Launches[i].Failure = "rank 1 exited"
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"example.com/osubench/analysis"
+	"example.com/osubench/analysis/reading"
 	"example.com/osubench/benchmarks/result"
 )
 
@@ -16,8 +17,13 @@ import (
 // Command lines are no trait, since they may hold secrets.
 type traits map[string]map[string]bool
 
+const hostOrder = "host order"
+
+// mostListed bounds the items of one cell or sentence.
+const mostListed = 6
+
 // causes are the traits that change speed by themselves, the strongest first. The others follow by name.
-var causes = []string{"transport", "number of ranks", "binding", "CPUs of the ranks", "single copy", "algorithm", "protocol"}
+var causes = []string{"transport", "number of ranks", hostOrder, "binding", "CPUs of the ranks", "single copy", "algorithm", "protocol"}
 
 func (t traits) note(what, value string) {
 	if value == "" {
@@ -63,9 +69,12 @@ func (t traits) noteRun(run *result.Run) {
 	t.note("version", run.Source.Version)
 	t.noteCount("number of hosts", p.Hosts)
 	t.noteCount("cores for each rank", p.Threads)
-	if p.CPUMap != "" {
+	switch {
+	case p.CPUMap != "":
 		t.note("binding", "map "+p.CPUMap)
-	} else if p.Bind != "" {
+	case p.Bind == "none":
+		t.note("binding", p.Bind)
+	default:
 		t.note("binding", strings.TrimSuffix(p.Bind+" to "+p.Level, " to "))
 	}
 	for _, host := range run.Hosts {
@@ -77,6 +86,7 @@ func (t traits) noteRun(run *result.Run) {
 	}
 	for _, launch := range run.Launches {
 		t.noteCount("number of ranks", len(launch.Ranks))
+		t.note(hostOrder, describeOrder(reading.HostOrder(&launch)))
 		var masks []string
 		for _, rank := range launch.Ranks {
 			t.note("single copy", rank.SingleCopy)
@@ -89,6 +99,17 @@ func (t traits) noteRun(run *result.Run) {
 			t.note("frequency governor", state.Governor)
 		}
 	}
+}
+
+// describeOrder is empty for one host. Two long orders that begin alike still read differently.
+func describeOrder(hosts []string) string {
+	switch {
+	case len(hosts) < 2:
+		return ""
+	case len(hosts) > mostListed:
+		return strings.Join(hosts[:mostListed], ",") + ",... " + reading.Checksum(hosts)
+	}
+	return strings.Join(hosts, ",")
 }
 
 // transportOf also knows that of a table that osubench printed on one host.
@@ -113,6 +134,9 @@ func (c *comparison) differences(rows []*row) (found []analysis.Difference) {
 	slices.Sort(settings)
 	settings = slices.Compact(settings)
 	base, next := traitsOf(c.base, rows, settings), traitsOf(c.next, rows, settings)
+	if !maps.Equal(base["host"], next["host"]) { // other hosts are not another order
+		delete(base, hostOrder)
+	}
 	others := slices.DeleteFunc(slices.Sorted(maps.Keys(base)), func(what string) bool { return slices.Contains(causes, what) })
 	for _, what := range slices.Concat(causes, others) {
 		if base[what] != nil && next[what] != nil && !maps.Equal(base[what], next[what]) {
@@ -126,9 +150,8 @@ func listValues(values map[string]bool) string { return listSome(slices.Sorted(m
 
 // listSome joins the first few of items.
 func listSome(items []string) string {
-	const most = 6
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	if len(items) > mostListed {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:mostListed], ", "), len(items)-mostListed)
 	}
 	return strings.Join(items, ", ")
 }

@@ -7,7 +7,6 @@ import (
 
 	"example.com/osubench/analysis"
 	"example.com/osubench/analysis/exhibit"
-	"example.com/osubench/benchmarks/result"
 	"example.com/osubench/internal/words"
 )
 
@@ -76,7 +75,7 @@ func rowTable(heading exhibit.Heading, rows []*row) *exhibit.Table {
 		if r.Detectable > 0 {
 			detectable = slowdown(r.Detectable)
 		}
-		t.Rows = append(t.Rows, []string{r.Benchmark, size, figure(r.Base, r.Unit), figure(r.New, r.Unit), factor(r.Ratio), interval, detectable, string(r.Change)})
+		t.Rows = append(t.Rows, []string{r.Benchmark, size, r.key.Show(r.Base), r.key.Show(r.New), factor(r.Ratio), interval, detectable, string(r.Change)})
 	}
 	return t
 }
@@ -88,6 +87,8 @@ func (c *comparison) sizePicture(table []*row) *exhibit.Lines {
 		ratio.Points = append(ratio.Points, exhibit.Point{X: x, Y: r.Ratio, Low: r.Low, High: r.High, Flagged: r.Change == analysis.Slower})
 		base.Points, next.Points = append(base.Points, exhibit.Point{X: x, Y: r.Base}), append(next.Points, exhibit.Point{X: x, Y: r.New})
 	}
+	figures := table[0].key.Axis()
+	figures.Log = true
 	return &exhibit.Lines{
 		Heading: exhibit.Heading{
 			Title: table[0].Benchmark + ": new against base",
@@ -99,7 +100,7 @@ func (c *comparison) sizePicture(table []*row) *exhibit.Lines {
 			Y: exhibit.Axis{Label: "Slowdown", Unit: exhibit.Times, Log: true}, Series: []exhibit.Series{ratio}, Flag: "regression",
 			Levels: []exhibit.Mark{{At: 1 + c.threshold, Label: fmt.Sprintf("%.3g%% slower", 100*c.threshold)}, {At: 1, Label: "no change"}},
 		}, {
-			Y: valueAxis(table[0].Unit, true), Series: []exhibit.Series{base, next},
+			Y: figures, Series: []exhibit.Series{base, next},
 		}},
 	}
 }
@@ -116,23 +117,8 @@ func (c *comparison) launchPicture(r *row) *exhibit.Lines {
 	return &exhibit.Lines{
 		Heading: exhibit.Heading{Title: rowName(r.key) + ": each launch"},
 		X:       exhibit.Axis{Label: "Launch"},
-		Panels:  []exhibit.Panel{{Y: valueAxis(r.Unit, false), Series: []exhibit.Series{series("base", c.base), series("new", c.next)}}},
+		Panels:  []exhibit.Panel{{Y: r.key.Axis(), Series: []exhibit.Series{series("base", c.base), series("new", c.next)}}},
 	}
-}
-
-func valueAxis(unit result.Unit, log bool) exhibit.Axis {
-	labels := map[result.Unit]string{result.Microseconds: "Time", result.MegabytesPerSecond: "Bandwidth"}
-	return exhibit.Axis{Label: cmp.Or(labels[unit], "Rate"), Unit: exhibit.Unit(unit), Log: log}
-}
-
-func figure(value float64, unit result.Unit) string {
-	switch {
-	case unit == result.Microseconds:
-		return words.Time(value)
-	case value < 100:
-		return fmt.Sprintf("%.3g %s", value, unit)
-	}
-	return fmt.Sprintf("%.0f %s", value, unit)
 }
 
 // factor returns "1.05", "17.3" or "1200".

@@ -26,14 +26,14 @@ func (c *comparison) findings(s *analysis.Comparison) (found []analysis.Finding)
 		add("undecided-rows", analysis.Info, fmt.Sprintf("A slowdown of %s is neither shown nor ruled out in %s.", slowdown(c.limit()), words.Count(len(open), "row")),
 			describeTables(open), "Add launches if these rows matter.")
 	}
-	add("failed-launches", analysis.Warning, fmt.Sprintf("On the new side, %s failed.", launches(len(c.next.failures))), c.next.failures,
+	add("failed-launches", analysis.Warning, fmt.Sprintf("On the new side, %s failed.", words.Count(len(c.next.failures), "launch")), c.next.failures,
 		"Find out why. The figures of a failed launch are left out.")
 	add("missing-rows", analysis.Warning, fmt.Sprintf("The new side lacks %s of the base, which could not be checked.", words.Count(len(s.OnlyInBase), "row")), s.OnlyInBase,
 		"Run the same benchmarks and sizes on both sides, and see whether the new side ended early.")
 	cutShort := c.cutShort()
 	add("short-launches", analysis.Warning, fmt.Sprintf("Some launches of the new side lack %s.", words.Count(len(cutShort), "row")), cutShort,
 		"See whether they ended early, and remove the outputs that are cut short.")
-	add("failed-base-launches", analysis.Info, fmt.Sprintf("In the base, %s failed.", launches(len(c.base.failures))), c.base.failures,
+	add("failed-base-launches", analysis.Info, fmt.Sprintf("In the base, %s failed.", words.Count(len(c.base.failures), "launch")), c.base.failures,
 		"Record the base again. The figures of a failed launch are left out.")
 	add("added-rows", analysis.Info, fmt.Sprintf("The base lacks %s of the new side.", words.Count(len(s.OnlyInNew), "row")), s.OnlyInNew,
 		"Record the base again to have them checked.")
@@ -73,7 +73,7 @@ func (c *comparison) regressionFix(s *analysis.Comparison) string {
 func describeTables(rows []*row) (lines []string) {
 	for _, table := range byTable(rows) {
 		most := mostChanged(table)[0]
-		line := fmt.Sprintf("%s went from %s to %s: %s", rowName(most.key), figure(most.Base, most.Unit), figure(most.New, most.Unit), most.change())
+		line := fmt.Sprintf("%s went from %s to %s: %s", rowName(most.key), most.key.Show(most.Base), most.key.Show(most.New), most.change())
 		var sizes []string
 		for _, r := range table {
 			if r != most {

@@ -2,31 +2,37 @@ package compare
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os/exec"
 	"slices"
+	"syscall"
 	"time"
 
 	"example.com/osubench/analysis"
 	"example.com/osubench/analysis/capture"
 	"example.com/osubench/analysis/reading"
 	"example.com/osubench/benchmarks/result"
+	"example.com/osubench/internal/words"
 )
-
-// wallTime is the benchmark of a command that prints no table.
-const wallTime = "wall time"
 
 // A Job runs the command of one side once.
 type Job func() (*capture.Outcome, error)
 
 // Command returns the job that runs argv. If that fails, the end of what it printed is written to log.
-func Command(argv []string, log io.Writer) Job {
+// The end of ctx stops it.
+func Command(ctx context.Context, argv []string, log io.Writer) Job {
 	return func() (*capture.Outcome, error) {
 		var stdout, stderr tail
-		cmd := exec.Command(argv[0], argv[1:]...)
+		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // a launcher then ends its ranks
 		cmd.Stdout, cmd.Stderr = &stdout, &stderr
 		outcome, err := capture.Run(cmd, capture.Unwatched)
+		if ctx.Err() != nil {
+			return nil, errors.New("it was interrupted, and nothing is compared")
+		}
 		if err == nil && outcome.Exit.Status != 0 {
 			_, _ = log.Write(slices.Concat(stdout, stderr))
 			err = fmt.Errorf("it %s", outcome.Exit)
@@ -58,7 +64,7 @@ func Interleave(base, next Job, pairs int, options Options, progress func(pair, 
 		if err := c.runPairs(base, next, 2*pairs, progress); err != nil {
 			return nil, err
 		}
-		c.next.notes = append(c.next.notes, fmt.Sprintf("The first %s a side could not tell, so as many again were run.", launches(pairs)))
+		c.next.notes = append(c.next.notes, fmt.Sprintf("The first %s a side could not tell, so as many again were run.", words.Count(pairs, "launch")))
 	}
 	return c.report(options.Checks)
 }
@@ -98,12 +104,15 @@ func (s *Side) addOutcome(outcome *capture.Outcome, name string) {
 	hasTable := false
 	for _, run := range outcome.Runs {
 		for _, launch := range run.Launches {
-			readings, hasTable = append(readings, s.usable(launch, name)...), hasTable || len(launch.Series) > 0
+			// The commands may run programs of different names, whose own wall times would not line up.
+			if usable := s.usable(run, &launch, name); len(launch.Series) > 0 {
+				readings, hasTable = append(readings, usable...), true
+			}
 		}
 	}
 	if !hasTable {
 		wall := result.Point{Value: float64(outcome.Wall) / float64(time.Microsecond)}
-		readings = reading.Of(&result.Launch{Series: []result.Series{{Benchmark: wallTime, Unit: result.Microseconds, Points: []result.Point{wall}}}})
+		readings = reading.Of(&result.Launch{Series: []result.Series{{Benchmark: reading.WallTime, Unit: result.Microseconds, Points: []result.Point{wall}}}})
 	}
 	s.runs = append(s.runs, outcome.Runs...)
 	s.add(readings)

@@ -112,11 +112,11 @@ func (r *row) change() string {
 func replication(s *analysis.Comparison) string {
 	switch {
 	case s.BaseLaunches != s.NewLaunches:
-		return fmt.Sprintf("%s of the base and %d of the new side", launches(s.BaseLaunches), s.NewLaunches)
+		return fmt.Sprintf("%s of the base and %d of the new side", words.Count(s.BaseLaunches, "launch"), s.NewLaunches)
 	case s.Interleaved:
-		return launches(s.BaseLaunches) + " a side, interleaved"
+		return words.Count(s.BaseLaunches, "launch") + " a side, interleaved"
 	}
-	return launches(s.BaseLaunches) + " a side"
+	return words.Count(s.BaseLaunches, "launch") + " a side"
 }
 
 // sensitivity states the smallest slowdown of rows that would have been called a regression.
@@ -154,7 +154,7 @@ func (c *comparison) obstacle(rows []*row, s *analysis.Comparison) (why, fix str
 		if min(s.BaseLaunches, s.NewLaunches) >= fewestLaunches {
 			have = "fewer for " + rowName(rows[0].key)
 		}
-		return fmt.Sprintf("at least %s a side are needed, and the input has %s", launches(fewestLaunches), have), more
+		return fmt.Sprintf("at least %s a side are needed, and the input has %s", words.Count(fewestLaunches, "launch"), have), more
 	case most(func(r *row) bool { return r.unlike }) && c.interleaved:
 		return "the two commands met different machine states", "Give both the same CPUs, on a machine that is otherwise idle."
 	case most(func(r *row) bool { return r.unlike }):
@@ -179,7 +179,7 @@ func (c *comparison) assumptions() []string {
 		notes = append(notes, fmt.Sprintf("The machine itself may account for a slowdown of %s, as a bare cache line crossed that much more slowly for the new side.", slowdown(math.Exp(drift))))
 	}
 	if !c.interleaved && slices.ContainsFunc(c.rows, func(r *row) bool { return r.unrecorded }) {
-		notes = append(notes, "The machine was in the same state for both sides. At least one does not record it.")
+		notes = append(notes, "The machine was in the same state for both sides. This could not be checked, as one or both do not record it.")
 	}
 	return notes
 }

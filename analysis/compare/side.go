@@ -11,6 +11,7 @@ import (
 	"example.com/osubench/analysis/reading"
 	"example.com/osubench/analysis/stats"
 	"example.com/osubench/benchmarks/result"
+	"example.com/osubench/internal/words"
 )
 
 // A Side is the launches of the base, or of what is new.
@@ -59,33 +60,22 @@ func Recorded(files []importer.File) *Side {
 					}
 					started[start] = true
 				}
-				s.add(s.usable(launch, fmt.Sprintf("Launch %d of %s", i+1, file.Path)))
+				s.add(s.usable(run, &launch, fmt.Sprintf("Launch %d of %s", i+1, file.Path)))
 			}
 		}
 		if copies > 0 {
-			s.notes = append(s.notes, fmt.Sprintf("%s holds a copy of %s, counted once.", file.Path, launches(copies)))
+			s.notes = append(s.notes, fmt.Sprintf("%s holds a copy of %s, counted once.", file.Path, words.Count(copies, "launch")))
 		}
 	}
 	return s
 }
 
 // usable returns the readings of a launch, or notes why it has none that can be trusted.
-func (s *Side) usable(launch result.Launch, name string) []reading.Reading {
-	if launch.Failure != "" {
-		s.failures = append(s.failures, name+" failed: "+launch.Failure)
-		return nil
+func (s *Side) usable(run *result.Run, launch *result.Launch, name string) []reading.Reading {
+	if fault := reading.Fault(launch); fault != "" {
+		s.failures = append(s.failures, name+" "+fault)
 	}
-	// Jobs of different sizes must not line up, and only a printed table holds its own size.
-	launch.Series = slices.Clone(launch.Series)
-	for i := range launch.Series {
-		launch.Series[i].Ranks = cmp.Or(launch.Series[i].Ranks, len(launch.Ranks))
-	}
-	readings := reading.Of(&launch)
-	if slices.ContainsFunc(readings, func(r reading.Reading) bool { return r.Point.Validation == result.Fail }) {
-		s.failures = append(s.failures, name+" received wrong data.")
-		return nil
-	}
-	return readings
+	return reading.OfJob(run, launch)
 }
 
 // add takes readings as one launch. Of several for one row it keeps the middle one.
@@ -150,7 +140,7 @@ func (s *Side) shortRows() map[reading.Row]string {
 	}
 	for row, samples := range s.samples {
 		if len(samples) < most[row.Table] {
-			short[row] = fmt.Sprintf("%s is in only %d of %s.", rowName(row), len(samples), launches(most[row.Table]))
+			short[row] = fmt.Sprintf("%s is in only %d of %s.", rowName(row), len(samples), words.Count(most[row.Table], "launch"))
 		}
 	}
 	return short
@@ -171,7 +161,7 @@ func (s sample) logCost(lean float64) float64 {
 }
 
 func hasSize(row reading.Row) bool {
-	return row.Benchmark != wallTime && !strings.HasSuffix(row.Benchmark, "barrier")
+	return !strings.HasPrefix(row.Benchmark, reading.WallTime) && !strings.HasSuffix(row.Benchmark, "barrier")
 }
 
 func rowName(row reading.Row) string {
@@ -179,11 +169,4 @@ func rowName(row reading.Row) string {
 		return row.Table.String()
 	}
 	return row.String()
-}
-
-func launches(n int) string {
-	if n == 1 {
-		return "1 launch"
-	}
-	return fmt.Sprint(n, " launches")
 }

@@ -41,7 +41,7 @@ func (h *history) exhibits() (all []exhibit.Exhibit) {
 func (h *history) changeTable() *exhibit.Table {
 	t := &exhibit.Table{
 		Heading: exhibit.Heading{Title: "Changes", Caption: "Each ratio is that of the middle one of the sizes that changed."},
-		Columns: []exhibit.Column{{Name: "From entry"}, {Name: "Benchmark"}, {Name: "Sizes"}, {Name: "Change"}, {Name: "Since"}},
+		Columns: []exhibit.Column{{Name: "From entry"}, {Name: "Benchmark"}, {Name: "Sizes"}, {Name: "Change"}, {Name: "Status"}},
 	}
 	for _, c := range h.changes {
 		since := ""

@@ -39,7 +39,7 @@ func (h *history) verdict(findings, doubts []analysis.Finding) string {
 	if len(h.tested) == 0 {
 		return doubts[0].Summary
 	}
-	scope := fmt.Sprintf("%s, in order of %s", countEntries(len(h.entries)), h.order)
+	scope := fmt.Sprintf("%s, in order of %s", words.Count(len(h.entries), "entry"), h.order)
 	var verdict string
 	switch {
 	case slices.ContainsFunc(h.changes, change.stands):
@@ -121,9 +121,9 @@ func (h *history) doubts() (found []analysis.Finding) {
 	}
 	var short, late, blind, failed []string
 	for _, s := range h.short {
-		short = append(short, fmt.Sprintf("%s is in %s, and in at most %d in one machine state", s.table, countEntries(len(s.entries)), s.depth()))
+		short = append(short, fmt.Sprintf("%s is in %s, and in at most %d in one machine state", s.table, words.Count(len(s.entries), "entry"), s.depth()))
 		if s.depth() == len(s.entries) {
-			short[len(short)-1] = fmt.Sprintf("%s is in %s", s.table, countEntries(len(s.entries)))
+			short[len(short)-1] = fmt.Sprintf("%s is in %s", s.table, words.Count(len(s.entries), "entry"))
 		}
 	}
 	for _, s := range h.tested {
@@ -144,7 +144,7 @@ func (h *history) doubts() (found []analysis.Finding) {
 	const gather = "Keep adding results. To judge two of them now, use diagnose compare BASE NEW."
 	need := fmt.Sprintf("a change shows only in %d or more entries of one benchmark, in one machine state", h.needed)
 	if len(h.tested) == 0 {
-		add("cannot-tell", analysis.Warning, fmt.Sprintf("Cannot tell from %s: %s.", countEntries(len(h.entries)), need), short, gather)
+		add("cannot-tell", analysis.Warning, fmt.Sprintf("Cannot tell from %s: %s.", words.Count(len(h.entries), "entry"), need), short, gather)
 		short = nil
 	}
 	if latest := h.entries[len(h.entries)-1]; len(latest.readings) == 0 {
@@ -228,11 +228,4 @@ func rowName(row reading.Row) string {
 		return row.Table.String()
 	}
 	return row.String()
-}
-
-func countEntries(n int) string {
-	if n == 1 {
-		return "1 entry"
-	}
-	return fmt.Sprint(n, " entries")
 }

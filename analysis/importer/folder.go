@@ -58,7 +58,15 @@ func ReadResults(path string) (files []File, skipped []Skipped, err error) {
 	if len(files) == 0 {
 		return nil, nil, fmt.Errorf("no file in the folder %s holds a benchmark table; subfolders, documents and hidden files are not read", path)
 	}
-	return files, append(skipped, copies...), nil
+	return files, worthNoting(skipped, copies), nil
+}
+
+// reportName matches the files that --out writes.
+var reportName = regexp.MustCompile(`^report(?:\.md|\.json|-\d+.*\.png)$`)
+
+// worthNoting leaves out an earlier report, so that one written among the results does not change the next.
+func worthNoting(skipped, copies []Skipped) []Skipped {
+	return slices.DeleteFunc(append(skipped, copies...), func(s Skipped) bool { return reportName.MatchString(filepath.Base(s.Path)) })
 }
 
 // readEntry returns the runs in a file of a folder, or why it is skipped.
@@ -79,9 +87,11 @@ func readEntry(path string) (runs []*result.Run, why string, err error) {
 	return runs, "", err
 }
 
-// isBenchmark reports whether run has a table, or failed before it had one.
+// isBenchmark reports whether run has a table, failed before it had one, or is a program that osubench timed.
 func isBenchmark(run *result.Run) bool {
-	return slices.ContainsFunc(run.Launches, func(l result.Launch) bool { return len(l.Series) > 0 || l.Failure != "" })
+	return slices.ContainsFunc(run.Launches, func(l result.Launch) bool {
+		return len(l.Series) > 0 || l.Failure != "" || l.WallSeconds > 0 && len(run.Source.Command) > 0
+	})
 }
 
 // dropPrintedCopies drops x.txt from "osubench --json x.json >x.txt", which would count the same launches again.

@@ -19,7 +19,7 @@ func TestFolderSkipsStraysAndRefusesDamage(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	strays := []string{".a.swp", "README", "b.txt~", "report.md", "a.txt"}
+	strays := []string{".a.swp", "README", "b.txt~", "notes.md", "a.txt"}
 	for _, name := range strays[:4] {
 		write(name, table)
 	}
@@ -30,6 +30,7 @@ func TestFolderSkipsStraysAndRefusesDamage(t *testing.T) {
 	write("a.json", record)
 	write("a.txt", table)
 	write("b.txt", table)
+	write("report.md", table)
 	files, skipped, err := ReadResults(folder)
 	if err != nil || len(files) != 2 || filepath.Base(files[0].Path) != "a.json" || filepath.Base(files[1].Path) != "b.txt" {
 		t.Fatalf("read %v, %v; want a.json and b.txt", files, err)
@@ -38,6 +39,9 @@ func TestFolderSkipsStraysAndRefusesDamage(t *testing.T) {
 		if !slices.ContainsFunc(skipped, func(s Skipped) bool { return filepath.Base(s.Path) == name }) {
 			t.Errorf("%s is not among %v", name, skipped)
 		}
+	}
+	if len(skipped) != len(strays)+1 {
+		t.Errorf("skipped %v; an earlier report must not be listed", skipped)
 	}
 	write("c.json", record[:60])
 	if _, _, err := ReadResults(folder); err == nil || !strings.Contains(err.Error(), "c.json") {

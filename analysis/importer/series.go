@@ -28,8 +28,8 @@ type Entry struct {
 	Files []File
 }
 
-// ReadSeries reads a folder as [ReadResults] does, and each of its subfolders as one more entry. It also takes the
-// results of osubench run. It keeps each row's figure and how the job was set up, but no samples or counters.
+// ReadSeries reads a folder as [ReadResults] does, and each of its subfolders as one more entry.
+// It keeps each row's figure and how the job was set up, but no samples or counters.
 func ReadSeries(folder string) (entries []Entry, skipped []Skipped, err error) {
 	paths, err := listSeries(folder)
 	if err != nil {
@@ -51,7 +51,7 @@ func ReadSeries(folder string) (entries []Entry, skipped []Skipped, err error) {
 	if len(entries) == 0 {
 		return nil, nil, fmt.Errorf("no file in %s or its subfolders holds a result; put result files there, or the output of an OSU or Intel benchmark", folder)
 	}
-	return entries, append(skipped, copies...), nil
+	return entries, worthNoting(skipped, copies), nil
 }
 
 func listSeries(folder string) (paths []string, err error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/osubench/analysis/reading"
 	"example.com/osubench/analysis/stats"
 	"example.com/osubench/benchmarks/result"
 )
@@ -113,7 +114,7 @@ func (list *factorList) addHosts() {
 	orders, sets := make([]string, len(launches)), make([][]string, len(launches))
 	orderOfSet, isReordered, all := map[string]string{}, false, map[string]bool{}
 	for i, l := range launches {
-		orders[i], sets[i] = strings.Join(l.hosts(), ","), l.hostSet()
+		orders[i], sets[i] = strings.Join(reading.HostOrder(l.Launch), ","), l.hostSet()
 		set := strings.Join(sets[i], ",")
 		isReordered = isReordered || cmp.Or(orderOfSet[set], orders[i]) != orders[i]
 		orderOfSet[set] = orders[i]

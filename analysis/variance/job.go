@@ -103,13 +103,6 @@ func (j *Job) settle() {
 // IsOfInterest reports whether there are files to compare, or launches that met different machine states.
 func (j *Job) IsOfInterest() bool { return j.Files > 1 || len(j.states) > 1 && len(j.Launches) > 1 }
 
-// hosts lists the hosts of a launch in the order of its ranks, once for each stretch of them.
-func (l *Launch) hosts() []string {
-	var hosts []string
-	for _, rank := range l.Ranks {
-		hosts = append(hosts, rank.Host)
-	}
-	return slices.Compact(hosts)
+func (l *Launch) hostSet() []string {
+	return slices.Compact(slices.Sorted(slices.Values(reading.HostOrder(l.Launch))))
 }
-
-func (l *Launch) hostSet() []string { return slices.Compact(slices.Sorted(slices.Values(l.hosts()))) }

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"example.com/osubench/analysis/reading"
 	"example.com/osubench/analysis/stats"
 )
 
@@ -145,7 +146,7 @@ func (d *Difference) Matters() bool {
 func (d *Difference) MayBeState() bool {
 	isUnexplained := d.Factor.Kind == File || d.Factor.Kind == TimeOfDay && !d.Alternated
 	return isUnexplained && slices.ContainsFunc(d.Launches, func(l *Launch) bool {
-		return len(l.hosts()) <= 1 && l.readings[0].Point.HandOffMicroseconds == 0
+		return len(reading.HostOrder(l.Launch)) <= 1 && l.readings[0].Point.HandOffMicroseconds == 0
 	})
 }
 

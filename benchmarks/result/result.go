@@ -31,6 +31,8 @@ type Source struct {
 	Tool    string   `json:"tool"`
 	Version string   `json:"version,omitempty"`
 	Command []string `json:"command,omitempty"`
+	// Program is the end of Command: what osubench run started, with its arguments.
+	Program []string `json:"program,omitempty"`
 	// Numbering is absent where CPUs have the operating system's numbers.
 	Numbering Numbering `json:"numbering,omitempty"`
 	// Env holds the runtime's own settings, and no other environment variable.

@@ -42,7 +42,9 @@ type Runner struct {
 	// experimenting means that the launches differ in their placement.
 	experimenting bool
 	layout        benchmarks.Layout
-	run           result.Run
+	// program is the user's command, and empty for a benchmark.
+	program []string
+	run     result.Run
 }
 
 // Program runs a command as a job.
@@ -55,6 +57,7 @@ func (r *Runner) Program(command []string) error {
 		return err
 	}
 	defer cluster.Close()
+	r.program = command
 	job := launch.Job{Command: command, Stdin: os.Stdin, Stdout: r.Stdout}
 	if r.records() {
 		job.Reporting = launch.Counters
@@ -162,6 +165,7 @@ func (r *Runner) save(last []timeline.Report) error {
 	}
 	encode := func(w io.Writer) error {
 		r.run.Source, r.run.Placement = source(r.Env), r.placement()
+		r.run.Source.Program = redact(r.program, r.Env)
 		return result.Encode(w, &r.run)
 	}
 	return errors.Join(writeFile(r.ResultFile, encode), writeFile(r.collectedFile(), encode),

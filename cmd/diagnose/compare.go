@@ -1,12 +1,15 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -87,13 +90,16 @@ func (f *compareFlags) compare(cmd *cobra.Command, args []string, options compar
 		if split < 1 || split == len(args)-1 || slices.Contains(args[split+1:], "--") {
 			return nil, errors.New("give two commands, as in -- BASE COMMAND -- NEW COMMAND; if one holds -- itself, quote them: --run 'BASE COMMAND' 'NEW COMMAND'")
 		}
-		return f.interleave(args[:split], args[split+1:], options)
+		return f.interleave(cmd.Context(), args[:split], args[split+1:], options)
 	case len(args) != 2:
 		return nil, errors.New("give two sides: two files or folders, or -- BASE COMMAND -- NEW COMMAND; put the repeats of a side in one folder")
 	case f.run:
-		return f.interleave([]string{"sh", "-c", args[0]}, []string{"sh", "-c", args[1]}, options)
+		return f.interleave(cmd.Context(), []string{"sh", "-c", args[0]}, []string{"sh", "-c", args[1]}, options)
 	case cmd.Flags().Changed("launches"):
 		return nil, errors.New("--launches is for commands, and files hold their own launches; add --run if the two sides are commands")
+	}
+	if isSameFile(args[0], args[1]) {
+		return nil, fmt.Errorf("both sides are %s, so no regression could show; give the base and the new results", args[0])
 	}
 	var sides [2]*compare.Side
 	for i, path := range args {
@@ -108,17 +114,28 @@ func (f *compareFlags) compare(cmd *cobra.Command, args []string, options compar
 	return compare.Compare(sides[0], sides[1], options)
 }
 
-func (f *compareFlags) interleave(base, next []string, options compare.Options) (*analysis.Report, error) {
+func (f *compareFlags) interleave(ctx context.Context, base, next []string, options compare.Options) (*analysis.Report, error) {
 	if f.launches < 1 || f.launches > maxComparedLaunches {
 		return nil, fmt.Errorf("--launches %d is not from 1 to %d; type --launches 10 or the like", f.launches, maxComparedLaunches)
 	}
+	ctx, stop := untilInterrupted(ctx)
+	defer stop()
 	ending := "\n"
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		const eraseLine = "\x1b[K"
 		ending = "\r"
 		defer fmt.Fprint(os.Stderr, eraseLine)
 	}
-	return compare.Interleave(compare.Command(base, os.Stderr), compare.Command(next, os.Stderr), f.launches, options, func(pair, of int) {
+	return compare.Interleave(compare.Command(ctx, base, os.Stderr), compare.Command(ctx, next, os.Stderr), f.launches, options, func(pair, of int) {
 		fmt.Fprintf(os.Stderr, "diagnose: launch %d of %d of each command%s", pair, of, ending)
 	})
+}
+
+// untilInterrupted turns the signals that end a process into the end of ctx, so that it can stop its job and clean up.
+func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	ending := []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		ending = append(ending, syscall.SIGHUP)
+	}
+	return signal.NotifyContext(ctx, ending...)
 }

@@ -42,6 +42,33 @@ func TestCompareSeesTheTransportOfRealJobs(t *testing.T) {
 	}
 }
 
+func TestCompareRecordedPrograms(t *testing.T) {
+	osubench, folder := buildOsubench(t, false), t.TempDir()
+	record := func(name string, flags ...string) string {
+		path := filepath.Join(folder, name)
+		succeed(t, slices.Concat([]string{osubench, "run", "-np", "1", "--json", path}, flags, []string{"true", "secret"})...)
+		return path
+	}
+	a, b := record("a.json"), record("b.json", "--launches", "2")
+	rows := compareReport(t, a, b).Comparison.Rows
+	if len(rows) != 1 || !strings.HasPrefix(rows[0].Benchmark, "wall time of true") || strings.Contains(rows[0].Benchmark, "secret") {
+		t.Errorf("got %+v, want the wall time of true without its argument", rows)
+	}
+	if out, _ := exec.Command("diagnose", "compare", a, a).CombinedOutput(); !bytes.Contains(out, []byte("both sides are")) {
+		t.Errorf("one file as both sides gave %s", out)
+	}
+}
+
+func TestInterruptedCompareStopsItsJobAndCleansUp(t *testing.T) {
+	folder := t.TempDir()
+	cmd := exec.Command("diagnose", "compare", "--run", "kill -TERM $PPID; exec sleep 600", "true")
+	cmd.Env = append(os.Environ(), "TMPDIR="+folder)
+	out, _ := cmd.CombinedOutput()
+	if left, _ := os.ReadDir(folder); cmd.ProcessState.ExitCode() != exitUsage || !bytes.Contains(out, []byte("interrupted")) || len(left) > 0 {
+		t.Errorf("%v, leaving %v: %s", cmd.ProcessState, left, out)
+	}
+}
+
 // dawdling makes rank 0 spin, on the clock, for a fifth of the time that its iterations took. It waits
 // until 2 us are owed, since reading the clock takes a good part of a short iteration.
 const dawdling = `

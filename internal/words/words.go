@@ -1,12 +1,17 @@
 // Package words holds the wording that all messages share.
 package words
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
+
+var irregularPlurals = map[string]string{"entry": "entries", "launch": "launches"}
 
 // Count returns "1 rank" or "2 ranks".
 func Count(n int, noun string) string {
 	if n != 1 {
-		noun += "s"
+		noun = cmp.Or(irregularPlurals[noun], noun+"s")
 	}
 	return fmt.Sprintf("%d %s", n, noun)
 }
