@@ -9,7 +9,8 @@ import (
 
 // Alloc returns n zeroed elements in memory that the other ranks of the node can
 // reach. A long message from such a buffer is copied once, with no system call,
-// and by both ranks at once if it goes to another.
+// and by both ranks at once if it goes to another. Where that would slow the
+// program's own writes to the buffer, it travels as an ordinary slice does.
 //
 // The garbage collector does not manage it: pass it to [Free], or keep it until the process ends.
 func Alloc[T Scalar](c *Comm, n int) ([]T, error) {

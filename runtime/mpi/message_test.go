@@ -295,6 +295,30 @@ func TestBadArgumentsLeaveTheJobUsable(t *testing.T) {
 	})
 }
 
+func TestABufferThatKeepsChangingIsNotReadInPlace(t *testing.T) {
+	t.Setenv(mpi.EnvShm, "on")
+	t.Setenv(mpi.EnvEmulateNodes, "")
+	onRanks(t, 1, func(r rank) {
+		const size, sends = 20_000, 30
+		out, in := must(mpi.Alloc[byte](r.world, size)), make([]byte, size)
+		readInPlace := func(seed func(send int) int) int64 {
+			before := r.world.Counters().Protocols["shared-heap"]
+			for send := range sends {
+				copy(out, noise(size, seed(send)))
+				must(mpi.Sendrecv(r.world, in, 0, 0, out, 0, 0))
+				equal(r, "message", in, out)
+			}
+			return r.world.Counters().Protocols["shared-heap"] - before
+		}
+		if n := readInPlace(func(send int) int { return send }); n != 1 {
+			r.Errorf("%d sends of changing data were read in place, want only the first", n)
+		}
+		if n := readInPlace(func(int) int { return 0 }); n < sends/2 {
+			r.Errorf("only %d of %d sends of constant data were read in place", n, sends)
+		}
+	})
+}
+
 func TestAllocAndFree(t *testing.T) {
 	onRanks(t, 2, func(r rank) {
 		for _, n := range []int{0, 1, 1000, 100_000} {

@@ -2,6 +2,7 @@ package coll
 
 import (
 	"errors"
+	"math/bits"
 	"sync/atomic"
 	"unsafe"
 
@@ -15,10 +16,14 @@ const (
 	// depth is how many steps a rank may run ahead of the slowest.
 	depth = 16
 	// areaCount is the same for steps with long data. It is small, so that the areas stay cached.
-	areaCount = 4
-	// share is the most that a rank may publish in one step.
-	share = 64 << 10
+	areaCount = 3
+	// A rank may publish at least minShare in one step.
+	minShare = 64 << 10
 )
+
+// shareOf returns what each of so many ranks may publish in one step. Longer steps wait
+// less often, until an area outgrows a core's cache.
+func shareOf(ranks int) int { return max(minShare, 512<<10>>bits.Len(uint(ranks-1))) }
 
 // A board is the shared memory of a group. In each step every rank publishes
 // one post, with data beside it. Only that rank writes them, and no matching is needed.
@@ -32,6 +37,7 @@ type board struct {
 	areas []byte
 	rank  int
 	ranks int
+	share int
 
 	step  uint64 // of this rank's last post
 	floor uint64 // every rank is known to have posted this step
@@ -39,7 +45,7 @@ type board struct {
 	own     [depth]signature
 	history uint64
 
-	area   int               // the last one used
+	area   int               // the last one used, counted over two laps
 	usedIn [areaCount]uint64 // the step in which each was last used
 	// length is what each rank may publish in the current step, and nextLength in the one being prepared.
 	length, nextLength int
@@ -56,14 +62,16 @@ type post struct {
 func postsSize(ranks int) int { return depth * ranks * int(unsafe.Sizeof(post{})) }
 
 // BoardSize returns how much zeroed shared memory a group of so many ranks needs.
-func BoardSize(ranks int) int { return sys.AlignUp(postsSize(ranks), 4096) + areaCount*ranks*share }
+func BoardSize(ranks int) int {
+	return sys.AlignUp(postsSize(ranks), 4096) + areaCount*ranks*shareOf(ranks)
+}
 
 func newBoard(memory []byte, rank, ranks int) *board {
 	sys.Populate(memory[:postsSize(ranks)])
 	return &board{
 		posts: sys.Elements[post](memory[:postsSize(ranks)]),
-		areas: memory[BoardSize(ranks)-areaCount*ranks*share : BoardSize(ranks)],
-		rank:  rank, ranks: ranks,
+		areas: memory[sys.AlignUp(postsSize(ranks), 4096):BoardSize(ranks)],
+		rank:  rank, ranks: ranks, share: shareOf(ranks),
 	}
 }
 
@@ -74,7 +82,24 @@ const inlineMax = len(post{}.inline)
 // inArea returns a rank's data in a step where each may publish length bytes.
 // They are packed, so that short data spans few pages.
 func (b *board) inArea(area, rank, length int) []byte {
-	return b.areas[area%areaCount*b.ranks*share+rank*sys.AlignUp(length, sys.Apart):][:length]
+	return b.areas[area%areaCount*b.ranks*b.share+b.slot(area, rank)*sys.AlignUp(length, sys.Apart):][:length]
+}
+
+// slot swaps neighbouring ranks in every other use of an area. Each then writes
+// over what it has read, and need not take those lines from the other's cache.
+func (b *board) slot(area, rank int) int {
+	if swapped := rank ^ (area / areaCount & 1); swapped < b.ranks {
+		return swapped
+	}
+	return rank
+}
+
+// block returns the number of the block that is for a rank, in an area where each has one for every other.
+func (b *board) block(area, rank, length int) int {
+	if length <= inlineMax {
+		return rank
+	}
+	return b.slot(area, rank)
 }
 
 // outgoing is where this rank writes before it publishes. All ranks call it with the same length.
@@ -100,8 +125,8 @@ func (b *board) publish(s signature, history uint64, wrote bool) {
 	sys.StoreRelease(&p.step, uint32(b.step))
 	b.own[b.step%depth], b.history = s, history
 	if b.length, b.nextLength = b.nextLength, 0; b.length > inlineMax {
-		b.area = (b.area + 1) % areaCount
-		b.usedIn[b.area] = b.step
+		b.area = (b.area + 1) % (2 * areaCount)
+		b.usedIn[b.area%areaCount] = b.step
 		if wrote && b.length > anticipateMax && b.length <= ownMax {
 			sys.OwnLines(unsafe.Pointer(&b.inArea(b.area+1, b.rank, b.length)[0]), b.length)
 		}

@@ -3,6 +3,7 @@ package coll
 import (
 	"example.com/osubench/runtime/internal/p2p"
 	"example.com/osubench/runtime/internal/reduce"
+	"example.com/osubench/runtime/internal/shm"
 	"example.com/osubench/runtime/internal/sys"
 )
 
@@ -27,16 +28,17 @@ type call struct {
 	request     *p2p.Request
 	next        *call
 
-	step                     int
-	posted, lending, closing bool
-	awaiting                 ranks // whose posts of this step are needed
-	arrived                  int   // the first of those not yet seen
-	messages                 []message
-	settled                  int    // how many of messages are done
-	operandFrom              int    // see receiveOperand; -1 if there is none
-	child                    *Group // which is doing this step
-	borrowed                 *[]byte
-	extents                  []extent // scratch of listsOverlap
+	step            int
+	posted, closing bool
+	lent            shm.Place // of src, if others read it there
+	awaiting        ranks     // whose posts of this step are needed
+	arrived         int       // the first of those not yet seen
+	messages        []message
+	settled         int    // how many of messages are done
+	operandFrom     int    // see receiveOperand; -1 if there is none
+	child           *Group // which is doing this step
+	borrowed        *[]byte
+	extents         []extent // scratch of listsOverlap
 }
 
 // ranks is the range from low up to, and not including, high.
@@ -117,6 +119,7 @@ func (x *call) publish() {
 	if x.board == nil {
 		return
 	}
+	x.postPlace()
 	x.board.publish(x.signature, x.history, x.sends())
 	if x.group.engine.Node().AnyAsleep() {
 		for _, bell := range x.group.bells {
@@ -137,6 +140,19 @@ func (x *call) postsArrived() bool {
 		b.floor = b.step
 	}
 	return true
+}
+
+// pollBriefly is the short way through a wait for a post. It reports whether that came soon.
+func (x *call) pollBriefly() bool {
+	if b := x.board; x.posted && x.arrived < x.awaiting.high {
+		for range p2p.BriefSpins {
+			if sys.Pause(); b.posted(b.step, x.arrived) {
+				return true
+			}
+			b.anticipate(x.arrived)
+		}
+	}
+	return false
 }
 
 func (x *call) agreesWith(rank int) bool {

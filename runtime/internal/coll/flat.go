@@ -21,6 +21,10 @@ var flat = &algorithm{
 
 // flatPiece returns how much of a block one step moves, and how much a sender then publishes.
 func flatPiece(x *call) (piece, length int) {
+	share := x.board.share
+	if x.rooted() { // short pieces let the two sides work at once
+		share = minShare
+	}
 	if !x.personal {
 		piece = min(x.bytes, share)
 		return piece, piece
@@ -42,7 +46,7 @@ func flatBegin(x *call) ranks {
 	case x.personal:
 		for rank := range x.ranks {
 			if rank != x.rank || forSelf {
-				sys.Copy(out[rank*piece:], clip(x.src.at(rank), offset, piece))
+				sys.Copy(out[x.board.block(x.board.area+1, rank, length)*piece:], clip(x.src.at(rank), offset, piece))
 			}
 		}
 	case x.receivers == everyone || x.rank != x.root || forSelf:
@@ -64,7 +68,7 @@ func flatFinish(x *call) bool {
 	// This rank's piece starts here in what a sender staged, and here in a buffer that it lent.
 	staged, lent := 0, offset
 	if x.personal {
-		staged, lent = x.rank*piece, x.rank*x.bytes+offset
+		staged, lent = x.board.block(x.board.area, x.rank, length)*piece, x.rank*x.bytes+offset
 	}
 	switch {
 	case from.low == from.high:

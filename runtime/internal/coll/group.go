@@ -75,11 +75,13 @@ func (g *Group) Run(a *Args) error {
 	if _, err := g.enqueue(a, nil); err != nil {
 		return err
 	}
-	if g.Reached() {
-		g.engine.Attend()
-		return g.engine.Err()
+	for !g.Reached() {
+		if !g.engine.MaySpin() || !g.first.pollBriefly() {
+			return g.engine.Await(g)
+		}
 	}
-	return g.engine.Await(g)
+	g.engine.Attend()
+	return g.engine.Err()
 }
 
 // Start makes a call and returns a request that is done when the call is.
@@ -118,7 +120,7 @@ func (g *Group) enqueue(a *Args, parent *call) (*call, error) {
 		g.calls++
 		g.recent[g.calls%uint32(len(g.recent))] = record{g.context, g.calls, g.history, x.signature}
 	}
-	x.step, x.posted, x.lending, x.closing = 0, false, false, false
+	x.step, x.posted, x.lent, x.closing = 0, false, 0, false
 	x.algorithm = g.selector.choose(x, parent == nil)
 	if g.first == nil {
 		g.first = x

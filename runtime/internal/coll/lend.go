@@ -10,7 +10,7 @@ import (
 // every call long enough for it ends with a step in which lenders wait for their readers.
 
 // lendMin is where a copy saved outweighs that step.
-const lendMin = 16 << 10
+const lendMin = 32 << 10
 
 // lends is the same on all ranks. A lone receiver would keep all senders waiting, to save little.
 func (x *call) lends() bool { return x.bytes >= lendMin && x.receivers == everyone }
@@ -25,12 +25,19 @@ func (x *call) lend() bool {
 	}
 	// In place, a reduction or an all-to-all overwrites what others have yet to read.
 	overwritten := x.inPlace && (x.reduces || x.personal)
-	place := x.group.engine.Node().Place(x.src.data)
-	if x.lending = place.Shared() && !overwritten; !x.lending {
-		place = 0
+	if engine := x.group.engine; x.step == 0 && !overwritten {
+		if place := engine.Node().Place(x.src.data); place.Shared() && !engine.Rewrites(x.src.data) {
+			x.lent = place
+		}
 	}
-	*sys.View[shm.Place](x.board.post(x.board.step+1, x.rank).inline[:]) = place
-	return x.lending
+	return x.lent != 0
+}
+
+// postPlace comes after the staging, which would otherwise wait for this store to a line that others poll.
+func (x *call) postPlace() {
+	if x.mayLend(x.board.nextLength) {
+		*sys.View[shm.Place](x.board.post(x.board.step+1, x.rank).inline[:]) = x.lent
+	}
 }
 
 // operand returns what a rank published in this step, from one offset if it was staged and another if lent.
@@ -54,7 +61,7 @@ func (x *call) startClosing() bool {
 }
 
 func (x *call) close() ranks {
-	if x.publish(); x.lending {
+	if x.publish(); x.lent != 0 {
 		return x.party(everyone)
 	}
 	return ranks{}

@@ -21,8 +21,8 @@ var sliced = &algorithm{
 
 // slicedChunk returns where the current chunk starts, its length, and that of a slice.
 func slicedChunk(x *call) (offset, length, slice int) {
-	offset = x.step / 2 * share
-	length = min(share, x.bytes-offset)
+	offset = x.step / 2 * minShare
+	length = min(minShare, x.bytes-offset)
 	slice = (length + x.ranks - 1) / x.ranks
 	if slice > 4*sys.Line {
 		return offset, length, sys.AlignUp(slice, sys.Line)

@@ -9,6 +9,8 @@ import "example.com/osubench/runtime/internal/wire"
 const (
 	creditPerRank = 32 << 20
 	minCredit     = 2 * eagerMax
+	// creditSteps is in how many parts a peer's credit is returned.
+	creditSteps = 16
 	// messageCost is about what a queued message takes beside its data.
 	messageCost = 176
 )
@@ -18,7 +20,7 @@ func creditPerPeer(ranks int) int64 { return int64(max(minCredit, creditPerRank/
 // credit holds running totals for both directions.
 type credit struct {
 	spent, granted, limit int64 // as a sender
-	freed, returned       int64 // as a receiver
+	freed, due            int64 // as a receiver, which publishes freed when it reaches due
 }
 
 func price(size int) int64 { return int64(size + messageCost) }
@@ -43,14 +45,13 @@ func (e *Engine) pay(p *peer, size int) bool {
 }
 
 func (e *Engine) returnCredit(p *peer, size int) {
-	c := &p.credit
-	if c.freed += price(size); c.freed-c.returned >= e.budget/16 {
+	if p.credit.freed += price(size); p.credit.freed >= p.credit.due {
 		e.publishCredit(p)
 	}
 }
 
 func (e *Engine) publishCredit(p *peer) {
-	if p.credit.returned = p.credit.freed; p.remote() {
+	if p.credit.due = p.credit.freed + e.budget/creditSteps; p.remote() {
 		e.reply(p, wire.Credit, 0, int(p.credit.freed), wire.Span{})
 	} else {
 		p.in.ReturnCredit(p.credit.freed)

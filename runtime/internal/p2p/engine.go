@@ -81,9 +81,10 @@ type peer struct {
 	in   *shm.Receiver
 	link *tcp.Link
 
-	replies, data fifo[transfer]
-	backlogged    bool
-	ticket        uint32 // of the last Help
+	replies, data  fifo[transfer]
+	backlogged     bool
+	ticket         uint32 // of the last Help
+	sentAtLastPoll int64  // messages
 
 	inbound inbound
 	credit  credit
@@ -102,7 +103,7 @@ func New(m *cluster.Member, config Config) *Engine {
 		budget:   creditPerPeer(m.Size),
 	}
 	for rank := range e.peers {
-		e.peers[rank].rank, e.peers[rank].seat = rank, -1
+		e.peers[rank].rank, e.peers[rank].seat, e.peers[rank].credit.due = rank, -1, e.budget/creditSteps
 	}
 	for seat, rank := range e.mates {
 		e.peers[rank].seat = seat

@@ -61,10 +61,10 @@ func helpMin(source shm.Place) int {
 
 func (e *Engine) chooseProtocol(p *peer, data []byte, mode Mode) protocol {
 	if len(data) > shortMax && !p.remote() {
-		if e.node.Place(data).Shared() {
+		switch shared := e.node.Place(data).Shared(); {
+		case shared && e.prefersSharing(p, data, mode):
 			return sharedHeap
-		}
-		if e.prefersCMA(len(data), mode) && e.node.CanAttach(p.seat) == nil {
+		case !shared && e.prefersCMA(len(data), mode) && e.node.CanAttach(p.seat) == nil:
 			return crossMemory
 		}
 	}
@@ -77,6 +77,19 @@ func (e *Engine) chooseProtocol(p *peer, data []byte, mode Mode) protocol {
 	}
 	return rendezvous
 }
+
+// isMedium reports whether data is eager whenever there is credit, and may fit one frame.
+func (e *Engine) isMedium(data []byte) bool {
+	return len(data) <= shm.WholeMax && e.config.Copy != CopyCMA && !e.node.Place(data).Shared()
+}
+
+// prefersSharing is false where a peer's reading data in place would slow the program's next writes to it.
+func (e *Engine) prefersSharing(p *peer, data []byte, mode Mode) bool {
+	return mode == FanOut || !e.Rewrites(data) || len(data) > eagerMax && p.out.Near()
+}
+
+// Rewrites notes a send of data from the shared heap, and reports whether peers had better not read it there.
+func (e *Engine) Rewrites(data []byte) bool { return !e.crowded && e.node.Rewritten(data) }
 
 // prefersCMA is mostly false. With a core at each end, two pipelined copies beat
 // the kernel's one, by a factor of two or more once the program uses its data.

@@ -95,7 +95,12 @@ func (q *queue[T]) push(n *node[T], key wire.Envelope) {
 }
 
 func (q *queue[T]) remove(n *node[T]) {
-	q.first = n.leave(q.first, byAge)
+	if q.first = n.leave(q.first, byAge); n.indexed != 0 {
+		q.unindex(n)
+	}
+}
+
+func (q *queue[T]) unindex(n *node[T]) {
 	for p := exact; n.indexed != 0; p++ {
 		if n.indexed&(1<<p) == 0 {
 			continue

@@ -1,6 +1,7 @@
 package p2p
 
 import (
+	"example.com/osubench/runtime/internal/shm"
 	"example.com/osubench/runtime/internal/sys"
 	"example.com/osubench/runtime/internal/wire"
 )
@@ -36,27 +37,34 @@ func (e *Engine) TryReceive(from int, envelope wire.Envelope, buffer []byte) (ta
 	}
 	p := &e.peers[from]
 	f := e.spin(p)
-	if f == nil || f.Kind != wire.Eager || f.ID != 0 || !matches(envelope, f.Envelope) {
+	if f == nil || !isPlain(f, envelope, buffer) {
 		return 0, 0, false
 	}
-	payload := p.in.Payload()
-	if tag, size = int(f.Tag), int(f.Size); size != len(payload) || size > len(buffer) {
-		return 0, 0, false
-	}
-	sys.Copy(buffer, payload)
-	p.in.Consume()
-	e.countReceive(p, envelope.Context, size)
-	e.returnCredit(p, size)
+	tag, size = int(f.Tag), int(f.Size)
+	e.takePlain(p, envelope.Context, buffer[:size])
 	return tag, size, true
+}
+
+// isPlain reports whether f is all of a message that needs no answer, and that a receive matches and has room for.
+func isPlain(f *shm.Frame, receive wire.Envelope, buffer []byte) bool {
+	return f.Kind == wire.Eager && f.ID == 0 && f.IsWhole() && int(f.Size) <= len(buffer) && matches(receive, f.Envelope)
+}
+
+func (e *Engine) takePlain(p *peer, context uint32, into []byte) {
+	p.in.Take(into)
+	e.countReceive(p, context, len(into))
+	e.returnCredit(p, len(into))
 }
 
 // Irecv starts a receive. from is the sender's rank in the job, or [Any].
 func (e *Engine) Irecv(from int, envelope wire.Envelope, buffer []byte) *Request {
 	r := e.NewRequest()
 	r.buffer = buffer
-	if n := e.unexpected.oldestMessage(envelope); n != nil {
-		e.claim(n.item, r)
-		return r
+	if e.unexpected.first != nil {
+		if n := e.unexpected.oldestMessage(envelope); n != nil {
+			e.claim(n.item, r)
+			return r
+		}
 	}
 	if from != Any {
 		if r.peer = &e.peers[from]; r.peer.remote() {

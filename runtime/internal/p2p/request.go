@@ -105,9 +105,13 @@ func (r *Request) Describe() string {
 // Received returns how many bytes a finished receive stored, and an error if the message had more.
 func (r *Request) Received() (int, error) {
 	if r.Size > len(r.buffer) {
-		return len(r.buffer), fmt.Errorf("%w: it has %d bytes and the buffer holds %d", ErrTruncated, r.Size, len(r.buffer))
+		return r.truncated()
 	}
 	return r.Size, nil
+}
+
+func (r *Request) truncated() (int, error) {
+	return len(r.buffer), fmt.Errorf("%w: it has %d bytes and the buffer holds %d", ErrTruncated, r.Size, len(r.buffer))
 }
 
 // settle accounts for n bytes that need no more work.

@@ -35,7 +35,7 @@ func spanBytes(s *wire.Span) []byte {
 // TrySend sends a short message if that can be done at once, as it nearly always can.
 func (e *Engine) TrySend(to int, envelope wire.Envelope, data []byte) bool {
 	p := &e.peers[to]
-	if len(data) > shortMax || p.out == nil || p.data.count > 0 || !p.credit.covers(len(data)) ||
+	if len(data) > shortMax && !e.isMedium(data) || p.out == nil || p.data.count > 0 || !p.credit.covers(len(data)) ||
 		!p.out.SendWhole(wire.Eager, &wire.Header{Envelope: envelope, Size: int64(len(data))}, data) {
 		return false
 	}

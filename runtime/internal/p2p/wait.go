@@ -27,11 +27,17 @@ type follower struct {
 // Wait blocks until r is done or the engine fails.
 func (e *Engine) Wait(r *Request) error {
 	for !r.done {
-		f := e.spin(r.peer)
-		if f == nil {
+		switch f := e.spin(r.peer); {
+		case f == nil:
 			return e.await(r, r.peer)
+		case e.posted.first == &r.node && isPlain(f, r.node.key, r.buffer):
+			e.posted.remove(&r.node)
+			r.Source, r.Tag, r.Size, r.done = int(f.Source), int(f.Tag), int(f.Size), true
+			e.moves++
+			e.takePlain(r.peer, f.Context, r.buffer[:r.Size])
+		default:
+			e.handle(r.peer, f)
 		}
-		e.handle(r.peer, f)
 	}
 	return nil
 }
@@ -43,19 +49,42 @@ const longWayEvery = 64
 // frame if it comes soon, and nil when the wait should go the long way, which
 // also attends to other peers and goroutines.
 func (e *Engine) spin(p *peer) *shm.Frame {
-	if p == nil || p.in == nil || p.backlogged || e.driver != nil || e.err != nil || e.contenders.Load() > 0 {
+	if p == nil || p.in == nil || p.backlogged || !e.undisturbed() {
 		return nil
 	}
 	if e.spins++; e.spins%longWayEvery == 0 {
 		e.sweep()
 		return nil
 	}
-	for range clockEvery {
-		if f := p.in.Peek(); f != nil || e.crowded {
+	if f := p.in.Peek(); f != nil || e.crowded {
+		return f
+	}
+	return p.pollBriefly()
+}
+
+// undisturbed means that no other goroutine has a use for the engine, and that it works.
+func (e *Engine) undisturbed() bool {
+	return e.driver == nil && e.err == nil && e.contenders.Load() == 0
+}
+
+// MaySpin reports whether a waiter may poll [BriefSpins] times for its goal alone, before it calls [Engine.Await].
+func (e *Engine) MaySpin() bool { return !e.crowded && e.undisturbed() }
+
+// BriefSpins last a microsecond or two.
+const BriefSpins = 64
+
+func (p *peer) pollBriefly() *shm.Frame {
+	// In a one-way stream, polling takes away the lines that the writer is about to fill.
+	answerDue := p.tally.SentMessages != p.sentAtLastPoll
+	p.sentAtLastPoll = p.tally.SentMessages
+	for range BriefSpins {
+		if answerDue {
+			p.in.Anticipate()
+		}
+		sys.Pause()
+		if f := p.in.Peek(); f != nil {
 			return f
 		}
-		p.in.Anticipate()
-		sys.Pause()
 	}
 	return nil
 }

@@ -5,13 +5,36 @@ import "example.com/osubench/runtime/internal/sys"
 // Bulk data goes through cells, which a rank lends to any of its channels. So
 // rings stay small, and memory grows with the ranks and not with their pairs.
 const (
-	// cellSize is large beside the two cache misses that each frame costs, and leaves a long message several to pipeline.
-	cellSize     = 32 << 10
+	cellSize     = 64 << 10
 	cellCount    = 32
 	cellsPerPeer = 16
 )
 
 const noCell = -1
+
+// A bank is a row of cells. The pages of each are put in place when it is first used.
+type bank struct {
+	memory    []byte
+	populated uint64 // a bit for each cell
+}
+
+// skew keeps cells half a page off users' long buffers, which start on one. A copy
+// between equal offsets is a few percent slower, as its loads seem to depend on its stores.
+const skew = 2 << 10
+
+func bankSize(cells int) int { return skew + cells*cellSize }
+
+func (b *bank) at(cell int) []byte {
+	if b.populated&(1<<cell) == 0 {
+		b.populate(cell)
+	}
+	return b.memory[skew+cell*cellSize:][:cellSize]
+}
+
+func (b *bank) populate(cell int) {
+	b.populated |= 1 << cell
+	sys.Populate(b.memory[cell*cellSize:][:bankSize(1)])
+}
 
 // A loan is a cell in use until the reader has passed a position.
 type loan struct {
@@ -20,14 +43,13 @@ type loan struct {
 }
 
 type cellPool struct {
-	memory    []byte
-	populated bool
+	bank
 	free      []int     // a stack, so that the cells in use stay few and cached
 	borrowers []*Sender // those with loans
 }
 
 func (p *cellPool) open(h *Heap) error {
-	memory, err := h.Reserve(cellCount * cellSize)
+	memory, err := h.Reserve(bankSize(cellCount))
 	if err != nil {
 		return err
 	}
@@ -38,15 +60,9 @@ func (p *cellPool) open(h *Heap) error {
 	return nil
 }
 
-func cellAt(memory []byte, cell int) []byte { return memory[cell*cellSize:][:cellSize] }
-
 // borrow returns a free cell, or noCell.
 func (s *Sender) borrow() int {
 	pool := &s.node.cells
-	if !pool.populated {
-		pool.populated = true
-		sys.Populate(pool.memory[:cellsPerPeer*cellSize])
-	}
 	if len(s.loans) == cellsPerPeer {
 		s.refresh()
 	} else if len(pool.free) == 0 {

@@ -1,6 +1,8 @@
 package shm
 
 import (
+	"unsafe"
+
 	"example.com/osubench/runtime/internal/sys"
 	"example.com/osubench/runtime/internal/wire"
 )
@@ -18,8 +20,11 @@ type Sender struct {
 	ringWriter
 	node      *Node
 	bell      *Bell
+	fleet     *fleet
 	loans     []loan // oldest first
 	borrowing bool
+	near      bool
+	fragments uint
 }
 
 // Connect opens a channel to a rank, which learns of it through [Node.Accept].
@@ -39,17 +44,33 @@ func (n *Node) Connect(rank int) (*Sender, error) {
 	}
 	sys.Populate(memory)
 	n.rings++
-	s := &Sender{ringWriter: newRingWriter(memory), node: n, bell: n.Bell(rank)}
+	s := &Sender{ringWriter: newRingWriter(memory), node: n, bell: n.Bell(rank), fleet: n.fleet(rank)}
+	if size == wideRing {
+		if err := s.bringShuttles(rank); err != nil {
+			return nil, err
+		}
+	}
 	s.control.cells.Store(uint64(n.Place(n.cells.memory)))
 	n.seats[rank].rings[n.rank].Store(uint64(n.Place(memory)))
 	n.seats[rank].contacts.Add(1)
 	return s, nil
 }
 
-// SendWhole writes one frame with all of data in the ring, or reports that it does not fit now.
+// WholeMax is the longest message that gains nothing from being cut up.
+const WholeMax = cellSize / 4
+
+// SendWhole writes one frame with all of data, or reports that it cannot now.
 func (s *Sender) SendWhole(kind wire.Kind, h *wire.Header, data []byte) bool {
 	size := recordSize(len(data))
-	if size > s.maxRecord || !s.fits(size) && !s.makeRoom(size) {
+	if (len(data) >= shuttleMin || size > s.maxRecord) && len(data) <= cellSize && len(s.fleet.held) > 0 {
+		if !s.hasRoom(sys.Line) {
+			return false
+		}
+		cell := s.fleet.take()
+		s.sendCell(kind, h, data, cell, s.fleet.at(cell))
+		return true
+	}
+	if size > s.maxRecord || !s.hasRoom(size) {
 		return false
 	}
 	s.put(kind, h, data, makeFlag(len(data), noCell))
@@ -57,18 +78,27 @@ func (s *Sender) SendWhole(kind wire.Kind, h *wire.Header, data []byte) bool {
 	return true
 }
 
+func (s *Sender) hasRoom(size int) bool { return s.fits(size) || s.makeRoom(size) }
+
 func (s *Sender) makeRoom(size int) bool {
 	s.refresh()
 	return s.fits(size)
 }
 
+func (s *Sender) sendCell(kind wire.Kind, h *wire.Header, data []byte, cell int, memory []byte) {
+	sys.Copy(memory, data)
+	s.put(kind, h, nil, makeFlag(len(data), cell))
+	s.bell.Ring()
+}
+
 // Send writes one frame with as much of data as it can hold. It returns how
 // much that was, or false if the channel is full.
 func (s *Sender) Send(kind wire.Kind, h *wire.Header, data []byte) (int, bool) {
-	if recordSize(len(data)) <= s.maxRecord {
+	data = data[:min(len(data), s.fragment(h.Size))]
+	if len(s.fleet.held) > 0 || recordSize(len(data)) <= s.maxRecord {
 		return len(data), s.SendWhole(kind, h, data)
 	}
-	if !s.fits(sys.Line) && !s.makeRoom(sys.Line) {
+	if !s.hasRoom(sys.Line) {
 		return 0, false
 	}
 	cell := s.borrow()
@@ -77,11 +107,27 @@ func (s *Sender) Send(kind wire.Kind, h *wire.Header, data []byte) (int, bool) {
 		data = data[:s.maxRecord-frameSize]
 		return len(data), len(s.loans) == 0 && s.SendWhole(kind, h, data)
 	}
-	data = data[:min(len(data), cellSize)]
-	sys.Copy(cellAt(s.node.cells.memory, cell), data)
-	s.put(kind, h, nil, makeFlag(len(data), cell))
-	s.bell.Ring()
+	s.sendCell(kind, h, data, cell, s.node.cells.at(cell))
 	return len(data), true
+}
+
+// fragment returns how much of a run of data one frame takes. The reader cannot start until the
+// first is whole, but each costs it a pause, which is 0.3 us between distant cores.
+func (s *Sender) fragment(run int64) int {
+	const lookEvery = 32 // reading the clock for each would show
+	switch {
+	case run <= WholeMax || run > 2*cellSize:
+		return cellSize
+	case run > cellSize:
+		return cellSize / 2
+	}
+	if s.fragments++; s.fragments%lookEvery == 0 {
+		s.Near()
+	}
+	if s.near {
+		return cellSize / 4
+	}
+	return cellSize / 2
 }
 
 // Credit returns the total that the peer has passed to [Receiver.ReturnCredit].
@@ -94,9 +140,9 @@ func (r *ring) Claim(ticket uint32) bool { return r.control.ticket.CompareAndSwa
 // A Receiver is the channel from one peer to this rank.
 type Receiver struct {
 	ringReader
-	bell      *Bell
-	cells     []byte
-	populated bool
+	bell  *Bell
+	cells bank
+	fleet *fleet
 }
 
 // Contacts returns how many ranks have connected to this one.
@@ -112,31 +158,66 @@ func (n *Node) Accept(rank int) (*Receiver, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Receiver{ringReader: newRingReader(memory), bell: n.Bell(rank)}
+	r := &Receiver{ringReader: newRingReader(memory), bell: n.Bell(rank), fleet: n.fleet(rank)}
 	sys.Populate(memory[:r.control.size])
-	r.cells, err = n.Map(rank, Place(r.control.cells.Load()))
+	if place := Place(r.control.shuttles.Load()); place != 0 {
+		if memory, err = n.Map(rank, place); err != nil {
+			return nil, err
+		}
+		r.fleet.enlist(memory, rank, n.rank)
+	}
+	r.cells.memory, err = n.Map(rank, Place(r.control.cells.Load()))
 	return r, err
 }
 
 // Payload returns the data of the frame that Peek returned. It is valid until Consume.
 func (r *Receiver) Payload() []byte {
 	if cell := r.head.cell(); cell != noCell {
-		if !r.populated {
-			r.populated = true
-			sys.Populate(r.cells[:cellsPerPeer*cellSize])
-		}
-		return cellAt(r.cells, cell)[:r.head.length()]
+		return r.cellAt(cell)[:r.head.length()]
 	}
 	return r.inline(r.head.length())
 }
 
-// Consume passes the frame that Peek returned.
-func (r *Receiver) Consume() {
+func (r *Receiver) cellAt(cell int) []byte {
+	// The next frame arrives while this one's data is copied.
+	sys.PrefetchLines(unsafe.Pointer(r.frameAt(r.wrap(r.offset+sys.Line))), sys.Line)
+	if isShuttle(cell) {
+		return r.fleet.at(cell)
+	}
+	return r.cells.at(cell)
+}
+
+// Take copies the payload, which is as long as into, and consumes the frame.
+func (r *Receiver) Take(into []byte) {
 	if r.head.cell() != noCell {
-		r.skip(0)
-	} else if !r.skip(r.head.length()) {
+		sys.Copy(into, r.Payload())
+		r.Consume()
 		return
 	}
+	sys.Copy(into, r.inline(len(into)))
+	if r.skip(len(into)) {
+		r.release()
+	}
+}
+
+// Consume passes the frame that Peek returned.
+func (r *Receiver) Consume() {
+	switch cell := r.head.cell(); {
+	case cell == noCell:
+		if r.skip(r.head.length()) {
+			r.release()
+		}
+	case isShuttle(cell):
+		if r.fleet.held = append(r.fleet.held, cell); r.skip(0) {
+			r.release()
+		}
+	default: // the writer may be waiting for its cell
+		r.skip(0)
+		r.release()
+	}
+}
+
+func (r *Receiver) release() {
 	r.publish()
 	r.bell.Ring()
 }

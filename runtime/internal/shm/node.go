@@ -27,7 +27,7 @@ const (
 	// MaxRanks is the most ranks that one node takes.
 	MaxRanks = 4096
 	// layoutVersion changes with any shared layout or frame, so that mixed builds refuse each other.
-	layoutVersion = 1
+	layoutVersion = 2
 )
 
 type header struct {
@@ -60,16 +60,18 @@ type Node struct {
 	// Heap is this rank's part of the shared memory.
 	Heap Heap
 
-	rank   int
-	fd     int
-	header *header
-	seats  []*seat
-	bells  []Bell
-	mapped [][][]byte // by rank and arena
-	token  uint64
-	attach []error // by rank: why cross-memory attach does not work
-	cells  cellPool
-	rings  int // how many this rank has made
+	rank      int
+	fd        int
+	header    *header
+	seats     []*seat
+	bells     []Bell
+	mapped    [][][]byte // by rank and arena
+	token     uint64
+	attach    []error // by rank: why cross-memory attach does not work
+	cells     cellPool
+	fleets    []*fleet      // by rank
+	sightings [256]sighting // by a hash of the address
+	rings     int           // how many this rank has made
 }
 
 var (
@@ -101,7 +103,7 @@ func Create(ranks int) (int, error) {
 
 // Attach takes a seat in the memory that fd names, for the life of the process.
 func Attach(fd, rank, ranks int, token uint64) (*Node, error) {
-	n := &Node{rank: rank, fd: fd, token: token, mapped: make([][][]byte, ranks), attach: make([]error, ranks)}
+	n := &Node{rank: rank, fd: fd, token: token, mapped: make([][][]byte, ranks), attach: make([]error, ranks), fleets: make([]*fleet, ranks)}
 	n.Heap.node = n
 	memory, err := n.mapExtent(extent{size: int64(fixedSize(ranks))})
 	if err != nil {

@@ -37,7 +37,8 @@ type ringControl struct {
 	_        [sys.Apart - 4]byte
 	size     int64         // of the whole ring
 	cells    atomic.Uint64 // the Place of the writer's cells
-	_        [sys.Apart - 16]byte
+	shuttles atomic.Uint64 // and of its shuttles, if it has any
+	_        [sys.Apart - 24]byte
 }
 
 // A Frame is the head of a record.
@@ -64,6 +65,9 @@ func makeFlag(length, cell int) uint32 { return 1<<31 | uint32(cell+1)<<20 | uin
 
 func (f *Frame) length() int { return int(f.flag.Load() & (1<<20 - 1)) }
 func (f *Frame) cell() int   { return int(f.flag.Load()>>20&0xff) - 1 }
+
+// IsWhole reports whether the payload is all of Size.
+func (f *Frame) IsWhole() bool { return int64(f.length()) == f.Size }
 
 func recordSize(payload int) int { return sys.AlignUp(frameSize+payload, sys.Line) }
 
@@ -122,13 +126,13 @@ func (w *ringWriter) put(kind wire.Kind, h *wire.Header, inline []byte, flag uin
 // A ringReader is the receiving end of a ring.
 type ringReader struct {
 	ring
-	head      *Frame
-	published uint32
-	lastSize  int
+	head        *Frame
+	unpublished int // bytes passed since position
+	lastSize    int
 }
 
 func newRingReader(memory []byte) ringReader {
-	r := ringReader{ring: openRing(memory[:sys.View[ringControl](memory).size]), published: firstPosition}
+	r := ringReader{ring: openRing(memory[:sys.View[ringControl](memory).size])}
 	r.head = r.frameAt(0)
 	return r
 }
@@ -145,16 +149,15 @@ func (r *ringReader) inline(length int) []byte { return r.records[r.offset+frame
 
 // skip passes the head record, and reports whether so much is unpublished that the writer may be short of room.
 func (r *ringReader) skip(inline int) bool {
-	size := recordSize(inline)
-	r.offset = r.wrap(r.offset + size)
+	r.lastSize = recordSize(inline)
+	r.offset = r.wrap(r.offset + r.lastSize)
 	r.head = r.frameAt(r.offset)
-	r.lastSize = size
-	r.position += uint32(size)
-	return int(r.position-r.published) >= r.capacity/4
+	r.unpublished += r.lastSize
+	return r.unpublished >= r.capacity/4
 }
 
 func (r *ringReader) publish() {
-	r.published = r.position
+	r.position, r.unpublished = r.position+uint32(r.unpublished), 0
 	sys.StoreRelease(&r.control.consumed, r.position)
 }
 

@@ -17,7 +17,7 @@ func TestRingBetweenGoroutines(t *testing.T) {
 	for _, size := range []int{narrowRing, wideRing} {
 		const records = 50_000
 		memory := sys.Bytes(make([]uint64, size/8))
-		s := &Sender{ringWriter: newRingWriter(memory), bell: &Bell{word: new(atomic.Uint32)}}
+		s := &Sender{ringWriter: newRingWriter(memory), fleet: new(fleet), bell: &Bell{word: new(atomic.Uint32)}}
 		r := &Receiver{ringReader: newRingReader(memory), bell: &Bell{word: new(atomic.Uint32)}}
 		ones := bytes.Repeat([]byte{0xff}, s.maxRecord-frameSize)
 		lengths := func() func() int {
