@@ -69,6 +69,7 @@ var rules = []rule{
 	{Gather, oneNode, 16, many, 1 << 20, exchange},
 	{Scatter, oneNode, 2, 7, 64 << 10, exchange},
 	{Scatter, oneNode, 8, many, 16 << 10, exchange},
+	{Alltoall, crowded, 3, 13, 16 << 10, exchange},
 	{Alltoall, oneNode, 3, 15, 128 << 10, exchange},
 	{Alltoall, oneNode, 16, many, 32 << 10, exchange},
 	{Reduce, roomy, 8, many, 32 << 10, sliced},

@@ -49,6 +49,8 @@ const (
 	eagerMax = 256 << 10
 	// cmaMin is where the kernel's one copy beats two that do not run side by side.
 	cmaMin = 32 << 10
+	// starvedCMAMin is where it beats a narrow ring.
+	starvedCMAMin = 6 << 10
 )
 
 // helpMin is the size from which a second copier repays the frames that it takes.
@@ -64,7 +66,7 @@ func (e *Engine) chooseProtocol(p *peer, data []byte, mode Mode) protocol {
 		switch shared := e.node.Place(data).Shared(); {
 		case shared && e.prefersSharing(p, data, mode):
 			return sharedHeap
-		case !shared && e.prefersCMA(len(data), mode) && e.node.CanAttach(p.seat) == nil:
+		case !shared && e.prefersCMA(p, len(data), mode) && e.node.CanAttach(p.seat) == nil:
 			return crossMemory
 		}
 	}
@@ -93,6 +95,13 @@ func (e *Engine) Rewrites(data []byte) bool { return !e.crowded && e.node.Rewrit
 
 // prefersCMA is mostly false. With a core at each end, two pipelined copies beat
 // the kernel's one, by a factor of two or more once the program uses its data.
-func (e *Engine) prefersCMA(size int, mode Mode) bool {
-	return e.config.Copy == CopyCMA || e.config.Copy == CopyAuto && (e.crowded || mode == FanOut) && size >= cmaMin
+// The kernel wins where cells run short, or would push each other out of the cache.
+func (e *Engine) prefersCMA(p *peer, size int, mode Mode) bool {
+	switch {
+	case e.config.Copy != CopyAuto:
+		return e.config.Copy == CopyCMA
+	case size >= cmaMin:
+		return mode == FanOut || e.crowded && e.node.HasManyPeers()
+	}
+	return e.crowded && size >= starvedCMAMin && p.out.Starved()
 }

@@ -12,11 +12,8 @@ const (
 
 const noCell = -1
 
-// A bank is a row of cells. The pages of each are put in place when it is first used.
-type bank struct {
-	memory    []byte
-	populated uint64 // a bit for each cell
-}
+// A bank is a row of cells. Pages that no message reaches cost nothing.
+type bank []byte
 
 // skew keeps cells half a page off users' long buffers, which start on one. A copy
 // between equal offsets is a few percent slower, as its loads seem to depend on its stores.
@@ -24,17 +21,7 @@ const skew = 2 << 10
 
 func bankSize(cells int) int { return skew + cells*cellSize }
 
-func (b *bank) at(cell int) []byte {
-	if b.populated&(1<<cell) == 0 {
-		b.populate(cell)
-	}
-	return b.memory[skew+cell*cellSize:][:cellSize]
-}
-
-func (b *bank) populate(cell int) {
-	b.populated |= 1 << cell
-	sys.Populate(b.memory[cell*cellSize:][:bankSize(1)])
-}
+func (b bank) at(cell int) []byte { return b[skew+cell*cellSize:][:cellSize] }
 
 // A loan is a cell in use until the reader has passed a position.
 type loan struct {
@@ -43,7 +30,7 @@ type loan struct {
 }
 
 type cellPool struct {
-	bank
+	memory    bank
 	free      []int     // a stack, so that the cells in use stay few and cached
 	borrowers []*Sender // those with loans
 }
@@ -78,6 +65,15 @@ func (s *Sender) borrow() int {
 	pool.free = pool.free[:len(pool.free)-1]
 	s.loans = append(s.loans, loan{cell, s.position + sys.Line})
 	return cell
+}
+
+// Starved reports whether a long message would have to go through the ring in small pieces.
+func (s *Sender) Starved() bool {
+	pool := &s.node.cells
+	if len(s.fleet.held)+len(pool.free) == 0 {
+		pool.recall()
+	}
+	return len(s.fleet.held)+len(pool.free) == 0
 }
 
 // recall takes back every cell that has been read.

@@ -15,6 +15,9 @@ const (
 	narrowRing = 8 << 10
 )
 
+// HasManyPeers reports whether this rank sends to more peers than get wide rings.
+func (n *Node) HasManyPeers() bool { return n.rings > wideRings }
+
 // A Sender is this rank's channel to one peer.
 type Sender struct {
 	ringWriter
@@ -107,7 +110,7 @@ func (s *Sender) Send(kind wire.Kind, h *wire.Header, data []byte) (int, bool) {
 		data = data[:s.maxRecord-frameSize]
 		return len(data), len(s.loans) == 0 && s.SendWhole(kind, h, data)
 	}
-	s.sendCell(kind, h, data, cell, s.node.cells.at(cell))
+	s.sendCell(kind, h, data, cell, s.node.cells.memory.at(cell))
 	return len(data), true
 }
 
@@ -166,7 +169,7 @@ func (n *Node) Accept(rank int) (*Receiver, error) {
 		}
 		r.fleet.enlist(memory, rank, n.rank)
 	}
-	r.cells.memory, err = n.Map(rank, Place(r.control.cells.Load()))
+	r.cells, err = n.Map(rank, Place(r.control.cells.Load()))
 	return r, err
 }
 

@@ -29,7 +29,7 @@ func (f *fleet) enlist(memory []byte, from, to int) (first int) {
 	if from > to {
 		side = 1
 	}
-	f.banks[side].memory = memory
+	f.banks[side] = memory
 	return cellCount + side*shuttleCount
 }
 
