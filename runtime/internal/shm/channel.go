@@ -27,7 +27,6 @@ type Sender struct {
 	loans     []loan // oldest first
 	borrowing bool
 	near      bool
-	fragments uint
 }
 
 // Connect opens a channel to a rank, which learns of it through [Node.Accept].
@@ -59,8 +58,8 @@ func (n *Node) Connect(rank int) (*Sender, error) {
 	return s, nil
 }
 
-// WholeMax is the longest message that gains nothing from being cut up.
-const WholeMax = cellSize / 4
+// WholeMax is the longest message that is never cut up while there are cells.
+const WholeMax = cellSize / 2
 
 // SendWhole writes one frame with all of data, or reports that it cannot now.
 func (s *Sender) SendWhole(kind wire.Kind, h *wire.Header, data []byte) bool {
@@ -97,7 +96,7 @@ func (s *Sender) sendCell(kind wire.Kind, h *wire.Header, data []byte, cell int,
 // Send writes one frame with as much of data as it can hold. It returns how
 // much that was, or false if the channel is full.
 func (s *Sender) Send(kind wire.Kind, h *wire.Header, data []byte) (int, bool) {
-	data = data[:min(len(data), s.fragment(h.Size))]
+	data = data[:min(len(data), fragment(h.Size))]
 	if len(s.fleet.held) > 0 || recordSize(len(data)) <= s.maxRecord {
 		return len(data), s.SendWhole(kind, h, data)
 	}
@@ -116,21 +115,11 @@ func (s *Sender) Send(kind wire.Kind, h *wire.Header, data []byte) (int, bool) {
 
 // fragment returns how much of a run of data one frame takes. The reader cannot start until the
 // first is whole, but each costs it a pause, which is 0.3 us between distant cores.
-func (s *Sender) fragment(run int64) int {
-	const lookEvery = 32 // reading the clock for each would show
-	switch {
-	case run <= WholeMax || run > 2*cellSize:
-		return cellSize
-	case run > cellSize:
-		return cellSize / 2
+func fragment(run int64) int {
+	if run <= 2*cellSize {
+		return WholeMax
 	}
-	if s.fragments++; s.fragments%lookEvery == 0 {
-		s.Near()
-	}
-	if s.near {
-		return cellSize / 4
-	}
-	return cellSize / 2
+	return cellSize
 }
 
 // Credit returns the total that the peer has passed to [Receiver.ReturnCredit].
