@@ -52,6 +52,17 @@ func TestWatchedJob(t *testing.T) {
 			w.Scheduling[1].WaitSeconds = 5
 			w.Neighbours = []result.Neighbour{{Process: result.Process{PID: 8}, CPU: 0}, {Process: result.Process{PID: 9, Name: "backup"}, CPU: 1}}
 		}},
+		{"a light neighbour", "jitter warning", "chiefly backup", func(w *result.Watch) {
+			w.Scheduling[1].WaitSeconds = 1
+			w.Neighbours = []result.Neighbour{{Process: result.Process{PID: 9, Name: "backup"}, CPU: 1, Share: 0.12}}
+		}},
+		{"a busy launcher", "jitter info", "", func(w *result.Watch) {
+			w.Scheduling[1].WaitSeconds = 1
+			w.Neighbours = []result.Neighbour{{Process: w.Launcher, CPU: 1, Share: 0.12}}
+		}},
+		{"a short job under a quota", "cpu-throttled warning", "", func(w *result.Watch) {
+			w.Throttling = []result.Throttling{{Quota: 1.5, Ranks: []int{0, 1}, Periods: 3, Throttled: 1}}
+		}},
 		{"steal", "jitter warning", "hypervisor", func(w *result.Watch) { w.Scheduling[0].StealSeconds = 4 }},
 		{"quota", "cpu-throttled error", "--cpus 2", func(w *result.Watch) {
 			w.Scheduling[0].WaitSeconds = 7

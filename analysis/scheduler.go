@@ -17,6 +17,8 @@ const (
 	minLostSeconds = 0.1
 	// A warning about a job also needs the loss to outlast start-up, when the launcher competes with its ranks.
 	minClearSeconds = 0.5
+	// A notable loss is a warning too if one process outside the job takes rivalShare of a CPU, since that can be mended.
+	rivalShare = 0.1
 	// stormRate is in interrupts a second: at a few microseconds each, a percent of the CPU.
 	stormRate = 2000
 )
@@ -70,6 +72,9 @@ func describeStarvation(w watchedLaunch) Finding {
 			s.Rank, nameCPUs(mask), s.WaitSeconds, s.Seconds, s.ForcedSwitches, words.Count(s.Migrations, "migration"), s.StealSeconds))
 	}
 	neighbours := slices.DeleteFunc(slices.Clone(w.Neighbours), func(n result.Neighbour) bool { return !cpus.Has(n.CPU) })
+	if slices.ContainsFunc(neighbours, func(n result.Neighbour) bool { return n.Share >= rivalShare && n.PID != w.Launcher.PID }) {
+		f.Severity = Warning
+	}
 	f.CPUs, f.Evidence = cpus.List(), append(describeNeighbours(neighbours), f.Evidence...)
 	cause, fix := blame(neighbours, stolen > waited)
 	f.Summary = fmt.Sprintf("%s on %s lost up to %s of the time to %s. Each stall holds up every rank that waits for a message.",

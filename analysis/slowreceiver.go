@@ -17,7 +17,7 @@ const (
 	secondsPerMessage = 0.25e-6
 	// A socket is written once for each message, but a full one is read many messages at a time.
 	secondsPerSocketWrite = 10e-6
-	sharedBytesPerSecond  = 2e9
+	sharedBytesPerSecond  = 4e9
 	socketBytesPerSecond  = 0.5e9
 )
 

@@ -17,8 +17,15 @@ var cpuThrottled = Detector{
 	Run:     func(p *Pass) []Finding { return slices.Concat(throttledJobs(p), tightQuotas(p)) },
 }
 
-// isThrottled passes over the few periods that a burst, such as start-up, can use up.
-func isThrottled(t result.Throttling) bool { return t.Throttled >= 3 && t.Throttled*10 >= t.Periods }
+// isThrottled passes over the few periods that a burst, such as start-up, can use up,
+// unless the quota is too small for the ranks in any case.
+func isThrottled(t result.Throttling) bool {
+	least := 3
+	if t.Quota < float64(len(t.Ranks)) {
+		least = 1
+	}
+	return t.Throttled >= least && t.Throttled*10 >= t.Periods
+}
 
 func throttledJobs(p *Pass) []Finding {
 	var findings []Finding

@@ -25,14 +25,14 @@ type fault struct {
 	strengths, jobs []string
 }
 
-// Each of these lasts about a second. A job of another MPI is added for each that is installed.
+// Each of these lasts up to a second or two. A job of another MPI is added for each that is installed.
 var benchmarkJobs = []string{
 	"osubench latency -m 8:262144 -i 10000",
 	"osubench bw -m 8:262144 -i 500",
 	"osubench allreduce -m 8:131072 -i 10000",
 	"osubench alltoall -m 8:131072 -i 10000",
 	"osubench bcast -m 8:262144 -i 10000",
-	"osubench stencil --grid 512 -i 5000",
+	"osubench stencil --grid 512 -i 12000",
 }
 
 const watch = "diagnose --format json -- "
@@ -103,7 +103,10 @@ func BenchmarkAccuracy(b *testing.B) {
 				top = report.Findings[0].ID
 			}
 			if top != f.finding {
-				fmt.Printf("%s taken for %s: %s\n  %+v\n", f.name, top, script, report.Findings)
+				fmt.Printf("%s taken for %s: %s\n", f.name, top, script)
+				for _, finding := range report.Findings {
+					fmt.Println(" ", finding.Severity, finding.Summary)
+				}
 			}
 			if runs[f.name]++; counts[f.name] == nil {
 				counts[f.name] = map[string]int{}
