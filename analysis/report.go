@@ -58,7 +58,7 @@ type Finding struct {
 	Fix      string   `json:"fix"`
 	Ranks    []int    `json:"ranks,omitempty"`
 	CPUs     []int    `json:"cpus,omitempty"`
-	// Speedup is what removing the cause was measured to give.
+	// Speedup is what removing the cause was measured to give. The evidence says it in words.
 	Speedup *stats.Ratio `json:"speedup,omitempty"`
 }
 

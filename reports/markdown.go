@@ -57,9 +57,6 @@ func (b brevity) opening(r *analysis.Report) string {
 			open++
 		}
 		text += b.bullets(f.Evidence[:open])
-		if f.Speedup != nil {
-			text += paragraph("**Speed-up:** " + speedup(f))
-		}
 		if f.Fix != "" {
 			text += paragraph("**Fix:** " + b.text(f.Fix))
 		}

@@ -63,14 +63,6 @@ func whatWasRead(r *analysis.Report) string {
 	return "Read " + strings.Join(read, ", and ") + "."
 }
 
-// speedup is empty if none was measured.
-func speedup(f analysis.Finding) string {
-	if f.Speedup == nil {
-		return ""
-	}
-	return f.Speedup.String() + " with the cause removed"
-}
-
 // A list is a titled list that follows the findings.
 type list struct {
 	title string

@@ -47,7 +47,6 @@ func Terminal(w io.Writer, r *analysis.Report, colour bool) error {
 	// Evidence and fixes stay outside the table, so that they can be copied without its borders.
 	for i, f := range findings {
 		t.list(severityStyles[f.Severity], list{fmt.Sprintf("%d. %s", i+1, f.ID), f.Evidence})
-		t.paragraph("  Speed-up: ", speedup(f))
 		t.paragraph("  Fix: ", f.Fix)
 	}
 	for _, e := range r.Exhibits {

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -58,11 +56,7 @@ func explain(cmd *cobra.Command, f *flags, command []string, budget time.Duratio
 	if err != nil {
 		return err
 	}
-	ending := []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT}
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		ending = append(ending, syscall.SIGHUP)
-	}
-	ctx, stop := signal.NotifyContext(cmd.Context(), ending...)
+	ctx, stop := untilInterrupted(cmd.Context())
 	defer stop()
 	progress := func(line string) { fmt.Fprintln(os.Stderr, "diagnose:", reports.Plain(line)) }
 	progress(fmt.Sprintf("This will run the command, and rerun it many times to test any suspect, for up to %s. Ctrl-C reports what is known by then.", budget))
