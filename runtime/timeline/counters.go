@@ -26,8 +26,8 @@ type Counters struct {
 	Protocols map[string]int64 `json:"protocols,omitempty"`
 	// Algorithms counts collective calls, by "operation/algorithm".
 	Algorithms map[string]int64 `json:"algorithms,omitempty"`
-	// Blocked is the time spent waiting, summed over goroutines. A wait's first
-	// microsecond or two is not counted: reading the clock would slow short messages.
+	// Blocked is the time spent waiting, summed over goroutines. Unless it is for room in a channel,
+	// a wait's first microsecond or two is not counted: reading the clock would slow short messages.
 	Blocked time.Duration `json:"blocked_ns,omitempty"`
 	// Elapsed is the age of the process.
 	Elapsed time.Duration `json:"elapsed_ns,omitempty"`

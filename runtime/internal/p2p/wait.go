@@ -177,6 +177,9 @@ func (e *Engine) drive(g Goal, from *peer) {
 	if e.crowded {
 		focus = nil // a turn may be the only one for a whole round of the scheduler
 	}
+	if from != nil && from.backlogged {
+		w.start = sys.Now() // waits for room can each be brief, and still be all of a sender's time
+	}
 	for e.err == nil && !g.Reached() {
 		if w.moves == e.moves {
 			e.idle(&w)
