@@ -15,13 +15,7 @@ const noCell = -1
 // A bank is a row of cells. Pages that no message reaches cost nothing.
 type bank []byte
 
-// skew keeps cells half a page off users' long buffers, which start on one. A copy
-// between equal offsets is a few percent slower, as its loads seem to depend on its stores.
-const skew = 2 << 10
-
-func bankSize(cells int) int { return skew + cells*cellSize }
-
-func (b bank) at(cell int) []byte { return b[skew+cell*cellSize:][:cellSize] }
+func (b bank) at(cell int) []byte { return b[cell*cellSize:][:cellSize] }
 
 // A loan is a cell in use until the reader has passed a position.
 type loan struct {
@@ -36,7 +30,7 @@ type cellPool struct {
 }
 
 func (p *cellPool) open(h *Heap) error {
-	memory, err := h.Reserve(bankSize(cellCount))
+	memory, err := h.Reserve(cellCount * cellSize)
 	if err != nil {
 		return err
 	}

@@ -47,7 +47,7 @@ func (f *fleet) take() (cell int) {
 
 // bringShuttles is part of opening a wide ring to a peer.
 func (s *Sender) bringShuttles(peer int) error {
-	memory, err := s.node.Heap.Reserve(bankSize(shuttleCount))
+	memory, err := s.node.Heap.Reserve(shuttleCount * cellSize)
 	if err != nil {
 		return err
 	}
