@@ -58,8 +58,8 @@ func (c change) apply(argv []string, folder string) (*exec.Cmd, []string, error)
 		r.edits = append(r.edits, assign(name, c.variables[name]))
 	}
 	words := slices.Clone(argv)
-	for i := 2; i < len(words); i++ {
-		if isShell(argv[i-2]) && strings.HasPrefix(argv[i-1], "-") && strings.HasSuffix(argv[i-1], "c") {
+	for i := range words {
+		if takesShellText(argv[:i]) {
 			words[i] = r.script(words[i], "the command", 0)
 		}
 	}
@@ -172,6 +172,11 @@ func assign(name, value string) edit {
 			hasValue := i > 0 && i+1 < len(words)
 			switch {
 			case strings.HasPrefix(word, name+"="):
+				// A word with spaces is a whole command, as for sh -c or ssh, which must be neither lost nor quoted
+				// in a report. Only a checkpoint folder has spaces of its own, and that change is never reported.
+				if strings.ContainsAny(word, " \t\n") && (name != envCheckpoint || takesShellText(words[:i])) {
+					continue
+				}
 				if words[i] = name + "=" + value; value == "" {
 					words[i] = unused + words[i]
 				}

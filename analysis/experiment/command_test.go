@@ -91,3 +91,25 @@ func TestIncluding(t *testing.T) {
 		}
 	}
 }
+
+func TestShellTextIsNotTakenForAnAssignment(t *testing.T) {
+	c := merge(change{variables: map[string]string{"UCX_TLS": "tcp,sm"}}, divert("/s"))
+	for _, test := range []struct {
+		argv []string
+		want string
+	}{
+		{[]string{"sh", "-c", "UCX_TLS=tcp TOKEN=hunter2 app"}, "UCX_TLS=tcp,sm TOKEN=hunter2 app"},
+		{[]string{"bash", "-e", "-o", "pipefail", "-c", "UCX_TLS=tcp TOKEN=hunter2 app"}, "UCX_TLS=tcp,sm TOKEN=hunter2 app"},
+		{[]string{"ssh", "a", "UCX_TLS=tcp TOKEN=hunter2 app"}, "UCX_TLS=tcp TOKEN=hunter2 app"},
+		{[]string{"sh", "-c", envCheckpoint + "=mine TOKEN=hunter2 app"}, envCheckpoint + "=/s/checkpoints TOKEN=hunter2 app"},
+		{[]string{"env", envCheckpoint + "=my folder"}, envCheckpoint + "=/s/checkpoints"},
+	} {
+		cmd, done, err := c.apply(test.argv, t.TempDir())
+		if got := cmd.Args[len(cmd.Args)-1]; err != nil || got != test.want {
+			t.Errorf("%q ends in %q (%v), want %q", test.argv, got, err, test.want)
+		}
+		if said := strings.Join(done, "; "); strings.Contains(said, "hunter2") {
+			t.Errorf("%q: the report would say %s", test.argv, said)
+		}
+	}
+}

@@ -19,11 +19,17 @@ var (
 	shellToken = regexp.MustCompile(`#.*|\\\n|((?:"(?:\\.|[^"\\])*"|'[^']*'|\$\(+[^)]*\)+|\\.|[^\s;&|()<>'"\\])+)|([\n;&|()])`)
 	shebang    = regexp.MustCompile(`^#! *(\S*(?:/|/env +)(?:ba|da|k|z)?sh\b.*)`)
 	shellName  = regexp.MustCompile(`(?:^|/)(?:ba|da|k|z)?sh$`)
+	shellCall  = regexp.MustCompile(`(?:^|[/ ])(?:ba|da|k|z)?sh(?: [-+]\w*o \w+| [-+][\w-]+)* -\w*c$`)
 	plainWord  = regexp.MustCompile(`^[\w@%+=:,./^-]+$`)
 	unquote    = strings.NewReplacer(`"`, "", `'`, "")
 )
 
 func isShell(word string) bool { return shellName.MatchString(word) }
+
+// takesShellText reports whether the word after these is text for a shell, as after sh -e -c.
+func takesShellText(words []string) bool {
+	return len(words) > 1 && strings.HasSuffix(words[len(words)-1], "c") && shellCall.MatchString(strings.Join(words, " "))
+}
 
 // quote leaves the name of an assignment outside the quotes, where a shell looks for it.
 func quote(word string) string {
