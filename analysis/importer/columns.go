@@ -121,6 +121,8 @@ func (c columns) point(cells []cell) (p result.Point, ok bool) {
 			p.Bytes = int(cell.number)
 		case cell.whole && (name == "iterations" || name == "repetitions"):
 			p.Iterations = int(cell.number)
+		case name == "sent" && i+1 < len(cells): // a flood's count, and the time that it took
+			p.Figures = map[string]float64{result.FloodMessages: cell.number, result.FloodSeconds: cells[i+1].number}
 		case name == "defects" && cell.number > 0:
 			p.Validation = result.Fail
 		case name == "defects":

@@ -43,7 +43,7 @@ var formats = []format{
 	{"osubench timelines (--trace)", readTrace},
 	{"binding tables of MVAPICH2 (MV2_SHOW_CPU_BINDING=1) and osubench (plan, --show-binding)", readRankTables},
 	{"bindings printed by Open MPI, Intel MPI, Hydra, Slurm, Cray PALS, xthi, hello_jobstep, OpenMP and taskset", readBindingRecords},
-	{"tables of the OSU benchmarks, the Intel MPI Benchmarks and osubench", readTables},
+	{"tables of the OSU benchmarks, the Intel MPI Benchmarks and osubench", readCurves},
 	{"log lines about shared memory or cross-memory attach from Open MPI, UCX, libfabric and other MPIs", readLogs},
 	{"osubench's reports of a deadlock", readDeadlocks},
 }
