@@ -23,6 +23,8 @@ type Detector struct {
 	Needs func(*Pass) string
 	// Run judges the evidence that there is, so one poor input hides no fault in another.
 	Run func(*Pass) []Finding
+	// Assumes, if set, says what had to be taken for granted, which a report without findings must say too.
+	Assumes func(*Pass) []string
 	// Show, if set, gives the tables and pictures of the evidence, fault or no fault.
 	Show func(*Pass) []exhibit.Exhibit
 }
@@ -69,6 +71,8 @@ type Pass struct {
 	bindings []*binding
 	// curves holds each benchmark's table.
 	curves []*curve
+	// judged holds the measurements of links, once [Pass.networks] has been asked for them.
+	judged []*network
 }
 
 // Analyze runs detectors over runs. It fails if the options contradict the evidence.
@@ -98,6 +102,9 @@ func Analyze(runs []*result.Run, detectors []Detector, options Options) (*Report
 		for _, f := range d.Run(pass) {
 			f.ID = d.Name
 			report.Findings = append(report.Findings, f)
+		}
+		if d.Assumes != nil {
+			report.Assumptions = append(report.Assumptions, d.Assumes(pass)...)
 		}
 		if d.Show != nil {
 			report.Exhibits = append(report.Exhibits, d.Show(pass)...)

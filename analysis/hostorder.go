@@ -90,7 +90,7 @@ func (n *network) adviseOrder(j *spreadJob) Finding {
 	finding.Evidence = append(finding.Evidence, fmt.Sprintf("Predicted, not measured: a host's transfers take %s on average in the present order, and %s in the best one found.",
 		perHost(a.Before), perHost(a.After)))
 	if j.seconds > 0 {
-		finding.Evidence = append(finding.Evidence, fmt.Sprintf("The whole job took %s, and an order changes only its transfers.", words.Time(j.seconds*1e6)))
+		finding.Evidence = append(finding.Evidence, fmt.Sprintf("The whole job took %s, and an order changes only its transfers.", spellSeconds(j.seconds)))
 	}
 	if !byName {
 		finding.Evidence = append(finding.Evidence, fmt.Sprintf("The job ran on other hosts, so the present order is taken to be the first %d that were measured.", len(hosts)))

@@ -17,7 +17,7 @@ type Report struct {
 	// Checked names the detectors that had all the evidence they need.
 	Checked    []string     `json:"checked"`
 	NotChecked []NotChecked `json:"not_checked"`
-	// Assumptions are the choices made where the input could be read in two ways.
+	// Assumptions are the choices made where the input could be read in two ways, or was too little to tell.
 	Assumptions []string `json:"assumptions,omitempty"`
 	// Live is set when jobs were watched or hosts probed.
 	Live *Live `json:"live,omitempty"`

@@ -24,7 +24,7 @@ var slowLink = Detector{
 		return ""
 	},
 	Run: func(p *Pass) (findings []Finding) {
-		networks := collectNetworks(p.Runs)
+		networks := p.networks()
 		for _, n := range networks {
 			findings = append(findings, n.labelled(n.findings())...)
 		}
@@ -33,12 +33,26 @@ var slowLink = Detector{
 		}
 		return findings
 	},
+	Assumes: func(p *Pass) (assumptions []string) {
+		for _, n := range p.networks() {
+			if text := fewHostsAssume[len(n.Hosts)]; text != "" && !slices.Contains(assumptions, text) {
+				assumptions = append(assumptions, text)
+			}
+		}
+		return assumptions
+	},
 	Show: func(p *Pass) (exhibits []exhibit.Exhibit) {
-		for _, n := range collectNetworks(p.Runs) {
+		for _, n := range p.networks() {
 			exhibits = append(exhibits, n.matrix(fabric.Bandwidth), n.matrix(fabric.Latency))
 		}
 		return exhibits
 	},
+}
+
+// fewHostsAssume has what so few hosts cannot show.
+var fewHostsAssume = map[int]string{
+	2: "The faster direction is taken to be sound: with two hosts, a link that is slow both ways cannot show.",
+	3: "The fastest links are taken to be sound: with three hosts, two slow ones or a shared bottleneck cannot show.",
 }
 
 func hasLinks(p *Pass) bool {
@@ -54,6 +68,14 @@ type network struct {
 	emulated bool
 	// name tells it from the others, if there are any.
 	name string
+}
+
+// networks judges the links once, and only for a detector that asks, since that is slow for many hosts.
+func (p *Pass) networks() []*network {
+	if p.judged == nil {
+		p.judged = collectNetworks(p.Runs)
+	}
+	return p.judged
 }
 
 func collectNetworks(runs []*result.Run) (networks []*network) {
@@ -94,18 +116,11 @@ func (n *network) labelled(findings []Finding) []Finding {
 	return findings
 }
 
-// describe says what was measured, and what that cannot show.
+// describe says what was measured.
 func (n *network) describe() string {
-	text := fmt.Sprintf("One way, in %s of parallel pairs, followed by %s. A usual link has %s and %s, and a slow one is at least %s slower.",
+	return fmt.Sprintf("One way, in %s of parallel pairs, followed by %s. A usual link has %s and %s, and a slow one is at least %s slower.",
 		words.Count(fabric.Rounds(len(n.Hosts)), "round"), words.Count(len(n.Retests), "retest"),
 		linkValue(fabric.Bandwidth, float64(n.Usual.Bandwidth)), linkValue(fabric.Latency, float64(n.Usual.Latency)), exhibit.Times.Format(n.Factor, 2))
-	switch len(n.Hosts) {
-	case 2:
-		text += " With two hosts only the directions can be compared: a link that is slow both ways looks sound."
-	case 3:
-		text += " With three hosts, two slow ones leave no sound link to compare with, and a shared bottleneck cannot show."
-	}
-	return text
 }
 
 func linkUnit(q fabric.Quantity) exhibit.Unit {
