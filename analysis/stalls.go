@@ -159,7 +159,7 @@ func hostConditions(launch *result.Launch) (evidence []string) {
 			evidence = append(evidence, fmt.Sprintf("The load of %s was %.1f at the start.", state.Host, *state.Load))
 		}
 		if state.StealSeconds != nil && *state.StealSeconds > 0 {
-			evidence = append(evidence, fmt.Sprintf("The hypervisor withheld %s from %s.", words.Time(*state.StealSeconds*1e6), state.Host))
+			evidence = append(evidence, fmt.Sprintf("The hypervisor withheld %s from %s.", spellSeconds(*state.StealSeconds), state.Host))
 		}
 	}
 	return evidence
