@@ -213,8 +213,12 @@ var collectives = map[string]func(x *trial, w *mpi.Comm){
 }
 
 func TestCollectivesAgainstAPlainReference(t *testing.T) {
+	counts := []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 28}
+	if testing.Short() {
+		counts = []int{1, 2, 3, 4, 6, 9, 28}
+	}
 	for _, algorithm := range append(mpi.Algorithms(""), "") {
-		for _, ranks := range []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 28} {
+		for _, ranks := range counts {
 			t.Run(fmt.Sprintf("%s-%d", algorithm, ranks), func(t *testing.T) {
 				if t.Setenv(mpi.EnvAlgorithm, algorithm); algorithm == "leaders" && os.Getenv(mpi.EnvEmulateNodes) == "" {
 					t.Setenv(mpi.EnvEmulateNodes, []string{"3", "0,1,1,0,2"}[ranks%2])
@@ -247,9 +251,13 @@ func (r rank) canBeForced(algorithm string) bool {
 func checkCollective(r rank, name, algorithm string) {
 	// These are elements of 4 bytes: around the inline limit, a lent buffer, and several pieces.
 	lengths, variants := []int{0, 1, 9, 25, 1021, 4099, 16384, 70_003}, 6
-	if r.size > 9 {
-		lengths, variants = []int{0, 3, 601, 16_411}, 2
-	} else if testing.Short() {
+	switch {
+	case r.size > 9:
+		lengths = []int{0, 3, 601, 16_411}
+	case r.size > 4: // their pieces are shorter
+		lengths = []int{0, 1, 9, 25, 1021, 8193, 33_001}
+	}
+	if r.size > 9 || testing.Short() {
 		variants = 2
 	}
 	for i, n := range lengths {
