@@ -88,7 +88,7 @@ func (c *Comm) isend(call string, data []byte, dst, tag int, mode p2p.Mode) (req
 	start := c.enter()
 	err := c.check(data, dst, tag, false)
 	if err == nil {
-		request = c.track(c.startSend(label, data, mode))
+		request = c.track(c.startSend(label, data, mode|p2p.Background))
 	}
 	return request, c.leave(start, label, len(data), err)
 }
@@ -163,7 +163,7 @@ func (c *Comm) startSend(label p2p.Label, data []byte, mode p2p.Mode) *p2p.Reque
 		return nil
 	}
 	to, envelope := c.members[label.Peer], c.envelope(c.rank, label.Tag)
-	if mode == p2p.Standard && c.engine.TrySend(to, envelope, data) {
+	if mode&p2p.Synchronous == 0 && c.engine.TrySend(to, envelope, data) {
 		return nil
 	}
 	r := c.engine.Isend(to, envelope, data, mode)

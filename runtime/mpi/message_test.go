@@ -319,6 +319,27 @@ func TestABufferThatKeepsChangingIsNotReadInPlace(t *testing.T) {
 	})
 }
 
+func TestALongIsendFromAllocNeedsNoHelpFromItsSender(t *testing.T) {
+	t.Setenv(mpi.EnvShm, "on")
+	t.Setenv(mpi.EnvEmulateNodes, "")
+	onRanks(t, 2, func(r rank) {
+		const size, sends = 1 << 20, 4
+		buffer := must(mpi.Alloc[byte](r.world, size))
+		for send := range sends {
+			if r.id == 0 {
+				copy(buffer, noise(size, send))
+				wait(mpi.Isend(r.world, buffer, 1, 0))
+			} else {
+				must(mpi.Recv(r.world, buffer, 0, 0))
+				equal(r, "message", buffer, noise(size, send))
+			}
+		}
+		if used := r.world.Counters().Protocols; r.id == 0 && used["shared-heap"] != sends {
+			r.Errorf("the protocols were %v", used)
+		}
+	})
+}
+
 func TestAllocAndFree(t *testing.T) {
 	onRanks(t, 2, func(r rank) {
 		for _, n := range []int{0, 1, 1000, 100_000} {

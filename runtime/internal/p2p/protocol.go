@@ -87,7 +87,8 @@ func (e *Engine) isMedium(data []byte) bool {
 
 // prefersSharing is false where a peer's reading data in place would slow the program's next writes to it.
 func (e *Engine) prefersSharing(p *peer, data []byte, mode Mode) bool {
-	return mode == FanOut || !e.Rewrites(data) || len(data) > eagerMax && p.out.Near()
+	return mode == FanOut || e.config.Copy == CopyCMA || !e.Rewrites(data) ||
+		len(data) > eagerMax && (mode&Background != 0 || p.out.Near())
 }
 
 // Rewrites notes a send of data from the shared heap, and reports whether peers had better not read it there.
@@ -100,7 +101,7 @@ func (e *Engine) prefersCMA(p *peer, size int, mode Mode) bool {
 	switch {
 	case e.config.Copy != CopyAuto:
 		return e.config.Copy == CopyCMA
-	case size >= cmaMin:
+	case size > cmaMin:
 		return mode == FanOut || e.crowded && e.node.HasManyPeers()
 	}
 	return e.crowded && size >= starvedCMAMin && p.out.Starved()

@@ -32,7 +32,7 @@ func spanBytes(s *wire.Span) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(s)), unsafe.Sizeof(*s))
 }
 
-// TrySend sends a short message if that can be done at once, as it nearly always can.
+// TrySend sends a message that fits one frame if that can be done at once, as it nearly always can.
 func (e *Engine) TrySend(to int, envelope wire.Envelope, data []byte) bool {
 	p := &e.peers[to]
 	if len(data) > shortMax && !e.isMedium(data) || p.out == nil || p.data.count > 0 || !p.credit.covers(len(data)) ||
@@ -44,14 +44,17 @@ func (e *Engine) TrySend(to int, envelope wire.Envelope, data []byte) bool {
 	return true
 }
 
-// A Mode is what a sender wants of a send.
+// A Mode is the set of what a sender wants of a send.
 type Mode int
 
-// The modes.
+// Standard wants nothing special.
+const Standard Mode = 0
+
 const (
-	Standard Mode = iota
 	// Synchronous is not done until a receive has matched it.
-	Synchronous
+	Synchronous Mode = 1 << iota
+	// Background is one whose sender may compute meanwhile, so the receiver had better not need it.
+	Background
 	// FanOut is one of many sends to idle ranks, which had better do the copying.
 	FanOut
 )
@@ -69,7 +72,7 @@ func (e *Engine) Isend(to int, envelope wire.Envelope, data []byte, mode Mode) *
 	switch {
 	case protocol == crossMemory || protocol == sharedHeap:
 		t.span.Place = uint64(e.node.Place(data))
-	case protocol == eager && mode == Synchronous:
+	case protocol == eager && mode&Synchronous != 0:
 		// The extra byte is settled by the receiver's Taken.
 		t.kind, t.data, t.owner = wire.Eager, data, r
 		r.pending++
