@@ -37,6 +37,7 @@ type Job struct {
 const (
 	firstShare = 15 // the first need only show the suspects
 	runShare   = 9  // it and the fewest pairs that can prove anything then fit
+	longShare  = 30 // past this, twice as slow is slow enough
 	shortShare = 40 // no run is cut shorter for being slow
 )
 
@@ -211,7 +212,7 @@ func (s *study) try(ctx context.Context, x *suspect, others []*suspect) (*trial,
 // limitWithFault is how long a run with a fault needs to show enough: some rows, or that it is several times slower.
 func (s *study) limitWithFault(first, cured *trial) time.Duration {
 	const several = 3
-	enough := several * cured.Wall
+	enough := min(several*cured.Wall, max(2*cured.Wall, s.Budget/longShare))
 	switch {
 	case first.firstRow > 0:
 		enough = max(cured.Wall, several*first.firstRow)
