@@ -90,7 +90,7 @@ func (s sampled) timeline() *exhibit.Lines {
 		Heading: exhibit.Heading{Title: "Jitter over time: " + s.subject(), Caption: caption},
 		X:       exhibit.Axis{Label: "Timed work so far", Unit: exhibit.Seconds},
 		Panels: []exhibit.Panel{{
-			Y: slowdownAxis, Flag: "stall", Series: []exhibit.Series{{Points: s.slowdowns(s.measurements[s.launch]), Scattered: true}},
+			Y: slowdownAxis, Flag: "stall of " + words.Time(shortestStall) + " or more", Series: []exhibit.Series{{Points: s.slowdowns(s.measurements[s.launch]), Scattered: true}},
 		}},
 	}
 }
