@@ -64,7 +64,7 @@ func helpMin(source shm.Place) int {
 func (e *Engine) chooseProtocol(p *peer, data []byte, mode Mode) protocol {
 	if len(data) > shortMax && !p.remote() {
 		switch shared := e.node.Place(data).Shared(); {
-		case shared && e.prefersSharing(p, data, mode):
+		case shared && e.prefersSharing(data, mode):
 			return sharedHeap
 		case !shared && e.prefersCMA(p, len(data), mode) && e.node.CanAttach(p.seat) == nil:
 			return crossMemory
@@ -86,9 +86,8 @@ func (e *Engine) isMedium(data []byte) bool {
 }
 
 // prefersSharing is false where a peer's reading data in place would slow the program's next writes to it.
-func (e *Engine) prefersSharing(p *peer, data []byte, mode Mode) bool {
-	return mode == FanOut || e.config.Copy == CopyCMA || !e.Rewrites(data) ||
-		len(data) > eagerMax && (mode&Background != 0 || p.out.Near())
+func (e *Engine) prefersSharing(data []byte, mode Mode) bool {
+	return mode == FanOut || e.config.Copy == CopyCMA || !e.Rewrites(data) || len(data) > eagerMax && mode&Background != 0
 }
 
 // Rewrites notes a send of data from the shared heap, and reports whether peers had better not read it there.

@@ -26,7 +26,6 @@ type Sender struct {
 	fleet     *fleet
 	loans     []loan // oldest first
 	borrowing bool
-	near      bool
 }
 
 // Connect opens a channel to a rank, which learns of it through [Node.Accept].

@@ -48,6 +48,7 @@ type block struct {
 type Heap struct {
 	node      *Node
 	arenas    []*arena  // by address
+	latest    *arena    // found by locate, which a message calls several times
 	low, high uintptr   // every arena lies between them
 	user, own [64]class // by shift
 }
@@ -124,11 +125,14 @@ func (h *Heap) locate(b []byte) (*arena, int) {
 	if address < h.low || address >= h.high {
 		return nil, 0
 	}
-	at, found := h.search(address)
-	if !found {
-		return nil, 0
+	if a := h.latest; a == nil || address-sys.Address(a.memory) >= uintptr(len(a.memory)) {
+		at, found := h.search(address)
+		if !found {
+			return nil, 0
+		}
+		h.latest = h.arenas[at]
 	}
-	return h.arenas[at], int(address - sys.Address(h.arenas[at].memory))
+	return h.latest, int(address - sys.Address(h.latest.memory))
 }
 
 // Freed reports whether b lies in a block that has been freed.

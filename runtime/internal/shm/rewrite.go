@@ -2,7 +2,6 @@ package shm
 
 import (
 	"encoding/binary"
-	"time"
 
 	"example.com/osubench/runtime/internal/sys"
 )
@@ -45,18 +44,4 @@ func (n *Node) Rewritten(b []byte) bool {
 	}
 	*last = now
 	return now.changed > 0
-}
-
-// nearMax lies between reading the clock and a line from a shared cache, and doing so from a distant one.
-const nearMax = 90 * time.Nanosecond
-
-// Near reports whether the peer shares a cache with this rank. It goes by how long a line that the
-// peer wrote last took to read, since a hypervisor moves CPUs and reports no true topology.
-func (s *Sender) Near() bool {
-	start := sys.Now()
-	if written := s.control.consumed.Load() != s.consumed; written {
-		s.near = sys.Now()-start < nearMax
-		s.refresh()
-	}
-	return s.near
 }
