@@ -20,11 +20,13 @@ type instead map[string]string
 
 var pages = map[string]instead{
 	"README.md": {
-		"allgather -ppn 28 ": "allgather -ppn 28 -m 8 -i 2 -x 0 ",
-		"go test ./...":      "true", // which would run this test
-		"# names the ranks that share CPU 0, and the fix": "# exits 1, and prints: duplicate-binding",
-		"diagnose -- mpiexec -np 4 ./app":                 "true",
+		"CGO_ENABLED=0 go install ./cmd/...": "true", // releasetest runs it
+		"allgather -ppn 28 ":                 "allgather -ppn 28 -m 8 -i 2 -x 0 ",
+		"latency --cpu-map 0:0":              "latency -m 8:64 -i 5000 --cpu-map 0:0",
+		"diagnose -- mpiexec -np 4 ./app":    "true",
+		"go test ./...":                      "true", // which would run this test
 	},
+	"docs/accuracy.md":     nil,
 	"docs/architecture.md": nil,
 	"docs/binding.md":      nil,
 	"docs/checkpoints.md": {
