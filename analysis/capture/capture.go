@@ -34,16 +34,6 @@ type Outcome struct {
 // A Watcher runs a command to its end, and returns what it saw of it. That the command fails is no error.
 type Watcher func(*exec.Cmd) ([]*result.Run, error)
 
-// Unwatched is the [Watcher] that takes no CPU time from the job.
-func Unwatched(cmd *exec.Cmd) ([]*result.Run, error) {
-	cmd.WaitDelay = time.Second // for a daemon that cmd leaves holding its output
-	err := cmd.Run()
-	if _, failed := errors.AsType[*exec.ExitError](err); failed || errors.Is(err, exec.ErrWaitDelay) {
-		return nil, nil
-	}
-	return nil, err
-}
-
 // Run runs cmd under watch. Its output still goes to cmd.Stdout and cmd.Stderr, where they are set.
 func Run(cmd *exec.Cmd, watch Watcher) (*Outcome, error) {
 	folder, err := os.MkdirTemp("", "diagnose-")

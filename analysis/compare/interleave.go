@@ -13,6 +13,7 @@ import (
 
 	"example.com/osubench/analysis"
 	"example.com/osubench/analysis/capture"
+	"example.com/osubench/analysis/observe"
 	"example.com/osubench/analysis/reading"
 	"example.com/osubench/benchmarks/result"
 	"example.com/osubench/internal/words"
@@ -29,7 +30,7 @@ func Command(ctx context.Context, argv []string, log io.Writer) Job {
 		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // a launcher then ends its ranks
 		cmd.Stdout, cmd.Stderr = &stdout, &stderr
-		outcome, err := capture.Run(cmd, capture.Unwatched)
+		outcome, err := capture.Run(cmd, observe.Unwatched)
 		if ctx.Err() != nil {
 			return nil, errors.New("it was interrupted, and nothing is compared")
 		}

@@ -35,7 +35,7 @@ func (h *Host) watchCommand(cmd *exec.Cmd, attend func(done <-chan struct{})) ([
 	finder := newFinder(h, -1)
 	finder.scan()
 	w := h.newWatcher(finder)
-	cmd.WaitDelay = time.Second // for a daemon that cmd leaves holding its output
+	cmd.WaitDelay = outputGrace
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -48,10 +48,27 @@ func (h *Host) watchCommand(cmd *exec.Cmd, attend func(done <-chan struct{})) ([
 	attendant.Go(func() { attend(done) })
 	w.follow(done)
 	attendant.Wait()
-	if _, failed := errors.AsType[*exec.ExitError](err); err != nil && !failed && !errors.Is(err, exec.ErrWaitDelay) {
+	if err := unlessItRan(err); err != nil {
 		return nil, err
 	}
 	return w.runs(), nil
+}
+
+// Unwatched runs cmd as [Host.Command] does, but takes no CPU time from it, passes on no signal and sees nothing.
+func Unwatched(cmd *exec.Cmd) ([]*result.Run, error) {
+	cmd.WaitDelay = outputGrace
+	return nil, unlessItRan(cmd.Run())
+}
+
+// outputGrace is for a daemon that a command leaves holding its output.
+const outputGrace = time.Second
+
+// unlessItRan drops an error that only says how a command ended.
+func unlessItRan(err error) error {
+	if _, failed := errors.AsType[*exec.ExitError](err); failed || errors.Is(err, exec.ErrWaitDelay) {
+		return nil
+	}
+	return err
 }
 
 func forward(signals <-chan os.Signal, to *os.Process, done <-chan struct{}) {
