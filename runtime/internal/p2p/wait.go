@@ -32,7 +32,8 @@ func (e *Engine) Wait(r *Request) error {
 			return e.await(r, r.peer)
 		case e.posted.first == &r.node && isPlain(f, r.node.key, r.buffer):
 			e.posted.remove(&r.node)
-			r.Source, r.Tag, r.Size, r.done = int(f.Source), int(f.Tag), int(f.Size), true
+			r.matched(r.peer, f.Envelope, int(f.Size))
+			r.done = true
 			e.moves++
 			e.takePlain(r.peer, f.Context, r.buffer[:r.Size])
 		default:
