@@ -4,8 +4,10 @@ package analysis
 
 import (
 	"slices"
+	"sync"
 
 	"example.com/osubench/analysis/exhibit"
+	"example.com/osubench/analysis/variance"
 	"example.com/osubench/benchmarks/result"
 )
 
@@ -71,6 +73,8 @@ type Pass struct {
 	bindings []*binding
 	// curves holds each benchmark's table.
 	curves []*curve
+	// repeatedJobs finds those that ran several times, once and only if asked.
+	repeatedJobs func() []*variance.Job
 	// judged holds the measurements of links, once [Pass.networks] has been asked for them.
 	judged []*network
 }
@@ -83,6 +87,7 @@ func Analyze(runs []*result.Run, detectors []Detector, options Options) (*Report
 	}
 	pass := &Pass{Runs: runs, Pictures: options.Pictures, bindings: bindings}
 	pass.curves = collectCurves(pass, options)
+	pass.repeatedJobs = sync.OnceValue(func() []*variance.Job { return findRepeatedJobs(runs) })
 	report := &Report{
 		Read:        countEvidence(runs),
 		Findings:    []Finding{},

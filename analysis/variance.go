@@ -9,6 +9,7 @@ import (
 
 	"example.com/osubench/analysis/stats"
 	"example.com/osubench/analysis/variance"
+	"example.com/osubench/benchmarks/result"
 	"example.com/osubench/internal/words"
 )
 
@@ -16,15 +17,15 @@ var runVariance = Detector{
 	Name:    "run-variance",
 	Topic:   Network,
 	Doc:     "several results of one job differ, and what the difference follows",
-	Applies: func(p *Pass) bool { return len(repeatedJobs(p)) > 0 },
+	Applies: func(p *Pass) bool { return len(p.repeatedJobs()) > 0 },
 	Needs: func(p *Pass) string {
-		if slices.ContainsFunc(repeatedJobs(p), func(j *variance.Job) bool { return j.Files > 1 && j.Study().CannotTell() }) {
+		if slices.ContainsFunc(p.repeatedJobs(), func(j *variance.Job) bool { return j.Files > 1 && j.Study().CannotTell() }) {
 			return "more launches in each file: pass --launches 10 to osubench"
 		}
 		return ""
 	},
 	Run: func(p *Pass) (findings []Finding) {
-		for _, j := range repeatedJobs(p) {
+		for _, j := range p.repeatedJobs() {
 			findings = append(findings, judgeVariance(j)...)
 		}
 		return findings
@@ -32,8 +33,8 @@ var runVariance = Detector{
 	Show: showVariance,
 }
 
-func repeatedJobs(p *Pass) []*variance.Job {
-	return slices.DeleteFunc(variance.Jobs(p.Runs), func(j *variance.Job) bool { return !j.IsOfInterest() })
+func findRepeatedJobs(runs []*result.Run) []*variance.Job {
+	return slices.DeleteFunc(variance.Jobs(runs), func(j *variance.Job) bool { return !j.IsOfInterest() })
 }
 
 func judgeVariance(j *variance.Job) (findings []Finding) {

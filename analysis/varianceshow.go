@@ -12,7 +12,7 @@ import (
 )
 
 func showVariance(p *Pass) (exhibits []exhibit.Exhibit) {
-	for _, j := range repeatedJobs(p) {
+	for _, j := range p.repeatedJobs() {
 		if parting := j.Study().MostTelling(); parting != nil && (j.Files > 1 || parting.Factor.Kind != variance.File) {
 			exhibits = append(exhibits, plotLaunches(*parting), tabulateLaunches(*parting))
 		}
